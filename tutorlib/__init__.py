@@ -42,7 +42,7 @@ _NAMES_BY_MODULE = {
     "studies.simulation": ["simulation_study"],
     "qtc.changes": ["qtc_changes"],
     "fits.exposure_groups": ["exposure_groups"],
-    "qtc.analysis": ["concentration_qtc"],
+    "qtc.fitting": ["concentration_qtc"],
     "qtc.by_time": ["qtc_by_time"],
     "qtc.adam": ["ecgs_from_adam"],
     "reports": ["report"],

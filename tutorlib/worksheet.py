@@ -20,8 +20,8 @@ from tutorlib.fits.binary import BinaryFit
 from tutorlib.fits.logistic import LogisticFit
 from tutorlib.formulas.design import row_totals
 from tutorlib.qtc.adam import ecgs_from_adam
-from tutorlib.qtc.analysis import concentration_qtc
 from tutorlib.qtc.changes import qtc_changes
+from tutorlib.qtc.fitting import concentration_qtc
 from tutorlib.reports.participants import Subject, repeated_ids
 from tutorlib.results import ShownAsSummary, Summary
 from tutorlib.tables.columns import column, numeric_column

@@ -125,3 +125,24 @@ def test_the_report_names_the_curve(level, tmp_path):
     assert "Does the Emax curve fit?" in html
     assert "profile-likelihood interval from" in html
     assert "white paper" not in html
+
+
+def test_the_threshold_allows_for_an_upward_bend():
+    study = simulate("ascending doses", 16, 10, lambda x: np.maximum(2 * x - 1, 0))
+    line = analyse(study.table)
+    conc = line.threshold_concentration()
+    assert line.effect(conc).conf_high < 10
+    assert line.verdict(0.999 * conc).excluded and not line.verdict(1.001 * conc).excluded
+    assert "upward bend" in line.threshold_statement()
+
+
+def test_a_threshold_that_a_lag_undermines_says_so():
+    late = analyse(tl.datasets.simulate_qtc_study(60, slope=8, delay=2, rng=1))
+    with pytest.warns(UserWarning, match="marks no safe exposure"):
+        late.threshold_concentration()
+    assert "The hysteresis check needs your judgement. On 400 mg" in repr(late.verdict())
+
+
+def test_a_plateau_is_not_taken_for_a_lag():
+    plateaus = [simulate("crossover", seed, 9, levelling(0.02)).table for seed in range(12)]
+    assert not any("lags behind" in repr(analyse(table).verdict()) for table in plateaus)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from qt_studies import analyse, simulate
+from qt_studies import analyse, milligrams, simulate
 from scipy.stats import ttest_rel
 
 import tutorlib as tl
@@ -101,3 +101,27 @@ def test_a_pass_says_that_a_column_of_baselines_is_taken_on_trust():
     table = table.query("time > 0").join(trough, on="subject").drop(columns="qt")
     verdict = analyse(table, qtc="qtc", baseline="BL", day="day").verdict()
     assert "column 'BL' is from before the first dose" in repr(verdict)
+
+
+def test_doses_without_concentrations_are_listed_by_size():
+    table = simulate("ascending doses", 1).table.drop(columns="conc")
+    listed = tl.qtc_by_time(tl.qtc_changes(table)).effects()["treatment"]
+    assert list(listed) == ["25 mg", "50 mg", "100 mg", "200 mg", "400 mg"]
+
+
+def test_a_rising_dose_is_told_to_take_its_highest_label():
+    table = simulate("multiple doses", 1).table
+    mg = milligrams(table)
+    rising = table.assign(treatment=np.where(mg, "X", "Placebo"), dose=mg / (1 + (table.day == 1)))
+    with pytest.raises(tl.TutorlibError, match="give all the days its highest"):
+        analyse(rising, day="day", dose="dose")
+    relabelled = analyse(rising.assign(dose=mg), day="day", dose="dose")
+    assert relabelled.effect().conf_high == pytest.approx(
+        analyse(table, day="day").effect().conf_high
+    )
+
+
+def test_times_may_have_a_decimal_comma():
+    table = simulate("parallel", 1).table
+    written = table.assign(time=[f"{hours:g} h".replace(".", ",") for hours in table["time"]])
+    assert tl.qtc_changes(written)["time"].equals(tl.qtc_changes(table)["time"])

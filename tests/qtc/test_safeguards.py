@@ -231,3 +231,11 @@ def test_the_record_survives_a_merge_and_a_file(tmp_path):
     assert "Bazett" not in repr(changes.head())
     with pytest.raises(tl.TutorlibError, match="repeat"):
         tl.concentration_qtc(changes.merge(pd.concat([people, people])))
+
+
+def test_zeros_on_replicates_are_not_blamed_on_their_numbers():
+    table = simulate("parallel", 1).table
+    later = table.index % 3 > 0
+    refusal(table.assign(REP=table.index % 3, conc=table["conc"].mask(later, 0)), "leave it empty")
+    blank = analyse(table.assign(REP=table.index % 3, conc=table["conc"].mask(later)))
+    assert blank.effect().estimate == pytest.approx(analyse(table).effect().estimate)

@@ -84,6 +84,8 @@ def test_only_the_drugs_own_plasma_samples_are_used(adam):
     with pytest.raises(tl.TutorlibError, match="analyte="):
         tl.ecgs_from_adam(adeg, adpc)
     assert from_adam(adeg, adpc, analyte="ABC") == expected
+    parent = tl.qtc_changes(tl.ecgs_from_adam(adeg, adpc, analyte="ABC"))
+    assert "Analytes of ADPC left out: 1 (M1)" in repr(tl.concentration_qtc(parent).verdict())
     both = tl.qtc_changes(tl.ecgs_from_adam(adeg, adpc, metabolite="M1"))
     np.testing.assert_allclose(both["metabolite"] ** 2, both["conc"])
 

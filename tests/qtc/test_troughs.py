@@ -96,3 +96,21 @@ def test_troughs_may_be_filed_under_the_day_of_their_dose():
     day = np.ceil(table["time"] / 24).clip(lower=1)
     filed = table.assign(day=day, time=table["time"] - 24 * (day - 1))
     assert changes(filed, day="day")["time"].equals(changes(table)["time"])
+
+
+@pytest.mark.parametrize(("name", "value"), [("DAY", 7), ("ADY", 7.0), ("VISIT", "Day 7 (steady)")])
+def test_a_baseline_that_another_column_puts_on_a_later_day_is_refused(name, value):
+    table = study(PROFILE, doses=1, effect=5).drop(columns="conc")
+    with pytest.raises(tl.TutorlibError, match="earliest baseline on day 7") as refusal:
+        changes(table.assign(**{name: value}))
+    assert f"ignore={name!r}" in str(refusal.value)
+    verdict = tl.qtc_by_time(changes(table.assign(**{name: value}), ignore=name)).verdict()
+    assert verdict.excluded and "baseline is from before the first dose" in repr(verdict)
+
+
+def test_a_sample_or_a_first_day_clears_the_baseline():
+    table = study(PROFILE, doses=1, effect=5)
+    assert "baseline is from" not in repr(tl.qtc_by_time(changes(table.assign(DAY=7))).verdict())
+    unassayed = table.drop(columns="conc").assign(DAY=1, visit=3, body=70)
+    assert len(changes(unassayed)) == len(changes(table))
+    assert "baseline is from" not in repr(tl.qtc_by_time(changes(unassayed, day="DAY")).verdict())

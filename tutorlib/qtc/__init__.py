@@ -10,5 +10,6 @@ A verdict assumes things that no column's name can promise, so each is tested on
     selection     the treatments fitted are all the doses of one drug
     exposure      a dose's concentrations are of one size, and its peak was sampled
 
-`changes` takes the first four steps. `analysis` and `by_time` take the rest, and give the verdict.
+`changes` takes the first four steps. `fitting` takes the rest, and `analysis` gives the verdict.
+`by_time` does both without a model.
 """

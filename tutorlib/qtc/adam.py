@@ -7,12 +7,10 @@ import pandas as pd
 
 from tutorlib.checks import one_of
 from tutorlib.errors import TutorlibError, suggest
-from tutorlib.qtc import timeline
+from tutorlib.qtc.adam_places import CARRIED, first_of, places_of, words
 from tutorlib.qtc.correction import correct_qt
-from tutorlib.qtc.ecg_table import MOST_UNLABELLED
 from tutorlib.qtc.record import StudyRecord, listed
 from tutorlib.qtc.samples import join_samples
-from tutorlib.qtc.treatments import labels
 from tutorlib.tables.columns import as_table, column, is_missing, numeric_column
 from tutorlib.tables.quantification import is_below_limit
 
@@ -24,7 +22,6 @@ PARAMETERS = {
 }
 SECONDS = ("S", "SEC", "SECS", "SECOND", "SECONDS")
 ABOVE_LIMIT = r"^[>≥]|ULO?Q|\bA(?:LO?Q|QL)\b|\bABOVE\b"
-CARRIED = ("DOSEA", "DOSEP", "COHORT")  # so that qtc_changes can ask about them
 
 
 def ecgs_from_adam(
@@ -59,7 +56,7 @@ def ecgs_from_adam(
     adeg = _prepared(adeg, record)
     if period:
         adeg["APERIOD"] = column(adeg, period.upper())
-    ecgs = _places(adeg, "ADEG", treatment, time, day)
+    ecgs = places_of(adeg, "ADEG", treatment, time, day)
     if "treatment" not in ecgs:
         raise TutorlibError("ADEG has no TRTA or TRTP. Name its treatments with treatment=.")
     ecgs, measures = _side_by_side(adeg, ecgs, parameters or {}, record)
@@ -70,7 +67,7 @@ def ecgs_from_adam(
         if period and period.upper() in adpc:
             adpc["APERIOD"] = adpc[period.upper()]
         stated = (name if name in adpc else None for name in (treatment, time, day))
-        samples = _samples(adpc, _places(adpc, "ADPC", *stated), analyte, metabolite)
+        samples = _samples(adpc, places_of(adpc, "ADPC", *stated), analyte, metabolite, record)
         if not set(samples.get("treatment", [])) <= set(ecgs["treatment"]):
             samples = samples.drop(columns="treatment")  # named otherwise, so no use for matching
         values = [
@@ -104,96 +101,7 @@ def ecgs_from_adam(
 def _prepared(table: pd.DataFrame, record: StudyRecord) -> pd.DataFrame:
     table = as_table(table).reset_index(drop=True).rename(columns=lambda name: str(name).upper())
     record.notes += table.attrs.get("notes", ())
-    return table.assign(
-        PARAMCD=_words(table, "PARAMCD", required=True), DTYPE=_words(table, "DTYPE")
-    )
-
-
-def _words(table: pd.DataFrame, name: str, required: bool = False) -> pd.Series:
-    """A variable in capitals, which is empty where it is missing."""
-    if name not in table and not required:
-        return pd.Series("", table.index)
-    return labels(column(table, name)).fillna("").astype(str).str.upper()
-
-
-def _first(table: pd.DataFrame, *names: str) -> str | None:
-    return next(
-        (name for name in names if name in table and not is_missing(table[name]).all()), None
-    )
-
-
-def _places(
-    table: pd.DataFrame, title: str, treatment: str | None, time: str | None, day: str | None
-) -> pd.DataFrame:
-    """Whose each record is, and its hours since the first dose of its period."""
-    places = pd.DataFrame({"subject": column(table, "USUBJID"), "period": 1})
-    if _first(table, "APERIOD"):
-        places["period"] = table["APERIOD"]
-    single = ("TRT01A", "TRT01P") if places["period"].nunique() == 1 else ()
-    if treatment := treatment or _first(table, "TRTA", "TRTP", *single):
-        places["treatment"] = labels(column(table, treatment.upper()))
-    time = (time or _first(table, "NFRLT", "NRRLT", "ATPT") or "ATPT").upper()
-    hours = _hours(table, title) if time == "ATPT" else pd.Series(numeric_column(table, time))
-    if time == "NFRLT" and _first(table, "NRRLT") and not single:
-        # NFRLT may count on through all the periods. A dose is at NFRLT - NRRLT.
-        doses = (hours - numeric_column(table, "NRRLT")).where(table["NRRLT"] > 0)
-        starts = doses.groupby(places["period"]).min()
-        hours -= places["period"].map(starts - starts.iloc[0]).fillna(0)
-    days = _days(table, day, counts_on=time == "NFRLT")
-    if days is not None:
-        places["day"] = days
-        as_periods = places.assign(id=places["subject"], drug="", treatment="", active=0)
-        places["day"] = timeline.days_within_periods(as_periods)
-        if not ((places["day"] == 1) & (hours <= 0)).any():  # those ECGs have a visit of their own
-            baseline = (_words(table, "AVISIT") == "BASELINE") & (hours <= 0)
-            places["day"] = places["day"].mask(baseline & places["day"].isna(), 1)
-        hours = timeline.hours_since_first_dose(hours, places["day"], 1)
-    elif time == "NFRLT" and hours.min() < -timeline.PREDOSE_HOURS:
-        places["day"] = np.where(hours < -timeline.PREDOSE_HOURS, hours // 24, 1)
-    carried = {name: table[name] for name in CARRIED if _first(table, name)}
-    places = places.assign(time=hours, **carried)
-    _check_visits(table, places, title)
-    return places if _first(table, "APERIOD") else places.drop(columns="period")
-
-
-def _check_visits(table: pd.DataFrame, places: pd.DataFrame, title: str) -> None:
-    """Visits such as "Steady state" name no day, and would fall on the first one or on none."""
-    visit = _words(table, "AVISIT").where((table["DTYPE"] == "") & (places["time"] > 0))
-    if visit.nunique() < 2:
-        return
-    shared = visit.groupby([places[name] for name in places], dropna=False).transform("nunique") > 1
-    unplaced = visit[(shared | places.get("day", places["time"]).isna()) & visit.notna()]
-    if len(unplaced) > MOST_UNLABELLED * visit.count():
-        raise TutorlibError(
-            f"{title} does not say on which day these visits were: "
-            f"{listed(table['AVISIT'][unplaced.index].unique())}. Give each table a variable with "
-            "the day of dosing, such as 1 or 7, and name it with day=. If a washout comes between "
-            "them, start the days again at 1 and add period='AVISIT'. Take out unscheduled visits."
-        )
-
-
-def _days(table: pd.DataFrame, stated: str | None, counts_on: bool) -> pd.Series | None:
-    if stated:
-        return timeline.day_numbers(column(table, stated.upper()))
-    if counts_on:
-        return None
-    if _first(table, "APERDAY"):
-        return timeline.day_numbers(table["APERDAY"])
-    for name in ("ATPTREF", "AVISIT"):
-        if (days := _words(table, name).str.extract(r"\bDAY ?(-?\d+)", expand=False)).notna().any():
-            return days.astype(float)
-    return timeline.day_numbers(table["ADY"]) if _first(table, "ADY") else None
-
-
-def _hours(table: pd.DataFrame, title: str) -> pd.Series:
-    written = _words(table, "ATPT")
-    hours = written.map({label: timeline.hours_in(label) for label in written.unique()})
-    if hours.isna().all():
-        raise TutorlibError(
-            f"{title} gives no nominal hours from the dose: it has no NFRLT or NRRLT, and no ATPT "
-            "such as '2 hrs'. Name the variable that has them with time=."
-        )
-    return hours
+    return table.assign(PARAMCD=words(table, "PARAMCD", required=True), DTYPE=words(table, "DTYPE"))
 
 
 def _codes(present: Sequence[str], stated: Mapping[str, str]) -> dict[str, str]:
@@ -239,7 +147,7 @@ def _side_by_side(
     keys = list(places)
     long = places.assign(name=adeg["PARAMCD"].map({code: name for name, code in codes.items()}))
     long["value"] = numeric_column(adeg, "AVAL")
-    in_seconds = _words(adeg, "AVALU").isin(SECONDS) & long["name"].isin(["qt", "qtc", "rr"])
+    in_seconds = words(adeg, "AVALU").isin(SECONDS) & long["name"].isin(["qt", "qtc", "rr"])
     if in_seconds.any():
         long["value"] *= np.where(in_seconds, 1000, 1)
         converted = listed(adeg["PARAMCD"][in_seconds].unique())
@@ -253,9 +161,9 @@ def _side_by_side(
     only_derived &= long["time"].notna() | ~original.groupby(period, dropna=False).transform("any")
     wanted = long["name"].notna() & (original | (only_derived & (adeg["DTYPE"] == "AVERAGE")))
     if "BASETYPE" in adeg:  # each kind of baseline repeats the records
-        repeat = long.groupby([*keys, "name", _words(adeg, "BASETYPE")], dropna=False).cumcount()
+        repeat = long.groupby([*keys, "name", words(adeg, "BASETYPE")], dropna=False).cumcount()
         wanted &= ~long.assign(repeat=repeat).duplicated()
-    if tag := _first(adeg[wanted], "EGREPNUM", "EGREFID", "ADTM", "EGDTC"):
+    if tag := first_of(adeg[wanted], "EGREPNUM", "EGREFID", "ADTM", "EGDTC"):
         long["tag"], keys = adeg[tag], [*keys, "tag"]
     long = long[wanted]
     long["order"] = long.groupby([*keys, "name"], dropna=False).cumcount()
@@ -276,9 +184,13 @@ def _complete_qtcf(ecgs: pd.DataFrame, record: StudyRecord) -> None:
 
 
 def _samples(
-    adpc: pd.DataFrame, places: pd.DataFrame, analyte: str | None, metabolite: str | None
+    adpc: pd.DataFrame,
+    places: pd.DataFrame,
+    analyte: str | None,
+    metabolite: str | None,
+    record: StudyRecord,
 ) -> pd.DataFrame:
-    specimen = _words(adpc, _first(adpc, "PCSPEC") or "PARCAT1")
+    specimen = words(adpc, first_of(adpc, "PCSPEC") or "PARCAT1")
     wanted = (adpc["DTYPE"] == "") & (adpc["PARAMCD"] != "DOSE") & ~specimen.str.contains("URINE")
     if specimen[wanted].str.contains("PLASMA").any():
         wanted &= specimen.str.contains("PLASMA")
@@ -286,17 +198,19 @@ def _samples(
     candidates = [code for code in present if code != (metabolite or "").upper()]
     if analyte is None and len(candidates) != 1:
         raise TutorlibError(f"ADPC has the analytes {present!r}. Name the drug's with analyte=.")
+    unused = [code for code in candidates if code != (analyte or code).upper()]
+    record.leave_out("Analytes of ADPC left out", len(unused), listed(unused))
     value = column(adpc, "AVAL").astype(object)
-    if reported := _first(adpc, "AVALC", "PCSTRESC"):  # "BLQ", for qtc_changes' blq= to settle
-        below = _words(adpc, reported).map(is_below_limit)
-        above = _words(adpc, reported).str.contains(ABOVE_LIMIT)  # which qtc_changes refuses
+    if reported := first_of(adpc, "AVALC", "PCSTRESC"):  # "BLQ", for qtc_changes' blq= to settle
+        below = words(adpc, reported).map(is_below_limit)
+        above = words(adpc, reported).str.contains(ABOVE_LIMIT)  # which qtc_changes refuses
         value = value.mask((is_missing(value) & below) | above, adpc[reported])
     places, tables = places.drop(columns="day", errors="ignore"), []
     for name, code in {"conc": analyte or candidates[0], "metabolite": metabolite}.items():
         if code is not None:
             own = wanted & (adpc["PARAMCD"] == one_of("The analyte", code.upper(), present))
             tables.append(places[own].assign(**{name: value[own].infer_objects()}))
-    if unit := _first(adpc, "AVALU", "PCSTRESU"):
+    if unit := first_of(adpc, "AVALU", "PCSTRESU"):
         tables[0]["conc_unit"] = adpc[unit]
         if len(tables) > 1 and adpc[unit][tables[1].index].nunique() > 1:
             raise TutorlibError(

@@ -1,7 +1,6 @@
 """The concentration-QTc analysis of one drug against placebo: its effects and its verdict."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,105 +9,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from tutorlib.checks import finite_number, finite_numbers, one_of, proportion
+from tutorlib.checks import finite_numbers
 from tutorlib.errors import TutorlibError
-from tutorlib.qtc import exposure, units
-from tutorlib.qtc.by_time import QtcByTime, select_control, sensitivity_by_time
 from tutorlib.qtc.diagnostics import INTERVAL, QtcDiagnostics
-from tutorlib.qtc.model import SHAPES, EffectModel, analytes, has_periods, usable
+from tutorlib.qtc.model import EffectModel
 from tutorlib.qtc.objections import Objections
-from tutorlib.qtc.odd_samples import dipped_peaks
-from tutorlib.qtc.selection import Selection, Treatments, select
 from tutorlib.qtc.verdict import (
-    SENSITIVITY,
-    THRESHOLD,
     AssaySensitivity,
     Verdict,
     in_words,
     of_control,
 )
 from tutorlib.results import Estimate, ShownAsSummary, Summary, Table, number
-
-
-def concentration_qtc(
-    changes: pd.DataFrame,
-    drug: Treatments = None,
-    *,
-    unit: str = "",
-    shape: str = "linear",
-    period_effect: bool = True,
-    random_slope: bool = True,
-    positive_control: Treatments = None,
-    control_times: float | Sequence[float] | None = None,
-    exposure_checked: bool = False,
-    method: str = "kenward-roger",
-    confidence_level: float = 0.9,
-    threshold: float = THRESHOLD,
-) -> "ConcentrationQtc":
-    """Fit the prespecified model to a table from `qtc_changes`.
-
-    drug: the drug, or a list of the treatments that are its doses. Needed if there are several.
-    unit: the concentration's unit, for labels. It converts them only if `qtc_changes` had units.
-    shape: "emax" for an effect that levels off. Unless it clearly does, a pass needs the line too.
-    period_effect: an intercept for each of a subject's periods, if subjects have several. False
-        gives the white paper's model.
-    random_slope: False gives every subject the same slope, or the same Emax.
-    positive_control: its label. A pass then needs assay sensitivity too.
-    control_times: test the control at these hours, and not by its concentrations.
-    exposure_checked: True if each treatment is known to be one dose in one unit, although its
-        concentrations differ widely.
-    method: "kenward-roger", "satterthwaite" or "wald".
-    threshold: the effect to exclude, in ms.
-
-    Returns a `ConcentrationQtc`.
-
-    >>> tl.concentration_qtc(changes, unit="mg/L").verdict()
-    """
-    level = proportion("confidence_level", confidence_level)
-    shape = one_of("shape", shape, SHAPES)
-
-    def analyse(
-        selection: Selection, control: AssaySensitivity | None, shape: str
-    ) -> ConcentrationQtc:
-        rows, known_unit = selection.rows, selection.record.unit
-        if unit and known_unit:
-            rows[analytes(rows)] *= units.factor(known_unit, unit)
-        data = usable(rows)
-        doubts = selection.doubts(exposure_checked)
-        for analyte in analytes(rows):
-            doubts += exposure.doubts(rows, analyte, exposure_checked)
-            doubts += [] if exposure_checked else dipped_peaks(rows, analyte)
-        periods = bool(period_effect) and has_periods(data)
-        fitted = data.reset_index(drop=True)
-        model = EffectModel(rows, fitted, random_slope, periods, method, level, shape)
-        model.contrast({"active": 1})  # refuses a bad method now, not at the first question
-        by_time = QtcByTime(selection, level, finite_number("threshold", threshold), control)
-        unit_shown = unit or known_unit
-        basis = selection.basis(data, model.cmax, unit_shown)
-        if exposure_checked:
-            basis += ("Each treatment is taken on trust to be one dose, in one unit.",)
-        objections = Objections(model, by_time, doubts, exposure_checked)
-        return ConcentrationQtc(model, by_time, unit_shown, objections, basis)
-
-    selection, sensitivity = select(changes, drug, positive_control), None
-    if positive_control is not None:
-        control = select_control(changes, positive_control)
-        if control_times is None and (control.rows["conc"] > 0).any():
-            sensitivity = _sensitivity(analyse(control, None, "linear"))
-        else:
-            sensitivity = sensitivity_by_time(control, level, control_times)
-    return analyse(selection, sensitivity, shape)
-
-
-def _sensitivity(control: "ConcentrationQtc") -> AssaySensitivity:
-    effect, rises = control.model.effect(control.cmax.item()), control.slope().conf_low > 0
-    interval = (effect.estimate, effect.conf_low, effect.conf_high)
-    reason = (
-        f"At its Cmax, the effect of {control.drug} is "
-        f"{in_words(*interval, control.confidence_level)}. The lower limit must be above "
-        f"{SENSITIVITY:g} ms. The slope is {'' if rises else 'not '}clearly positive."
-    )
-    return AssaySensitivity(bool(rises and effect.conf_low > SENSITIVITY), *interval, reason)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -241,8 +153,11 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
             limit = other.effect(conc, treatment).conf_high
             if (limit < self.threshold) != (effect.conf_high < self.threshold):
                 cautions.append(f"By {other.name}, the upper limit would be {number(limit)} ms.")
-        if flagged := [name for name, each in self.findings.items() if each.status == "look"]:
-            cautions.append(f"Before relying on it, look at these checks: {', '.join(flagged)}.")
+        cautions += [
+            f"The {name} check needs your judgement. {each.finding}"
+            for name, each in self.findings.items()
+            if each.status == "look"
+        ]
         if len(shares := self.model.shares(treatment)) > 1:
             parent, metabolite = (number(conc * share) for share in shares.values())
             basis = (
@@ -256,18 +171,30 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
         return Verdict(conc, *interval, self.threshold, where, *reasons, self.shape)
 
     def threshold_concentration(self) -> float:
-        """The lowest concentration at which the upper limit reaches the threshold; inf if none."""
-        if self.model.curved and self._crossing > self.conc_range[1]:
+        """The lowest concentration at which the upper limit reaches the threshold; inf if none.
+
+        If the effect clearly bends upwards, a term in concentration squared may bring it lower.
+        """
+        beyond = self._crossing > self.conc_range[1] and (
+            self.model.curved or self._crossing < np.inf
+        )
+        if beyond or self._objections_below:
             _warn(self.threshold_statement())
-        elif self._crossing > 0:
-            self._warn_if_beyond(self._crossing)
         return self._crossing
 
     def threshold_statement(self) -> str:
         """`threshold_concentration` in words."""
+        if not self._objections_below:
+            return self._crossing_in_words()
+        return (
+            f"{self._crossing_in_words()} That marks no safe exposure, because of the objections "
+            f"in verdict({self._below:.4g})."
+        )
+
+    def _crossing_in_words(self) -> str:
         reaches = f"reaches {self.threshold:g} ms"
         low, high = map(self.amount, self.conc_range)
-        if self.model.curved and self._crossing == 0:
+        if self._crossing == 0:
             return f"The upper limit already {reaches} at the lowest concentration observed, {low}."
         if self.model.curved and self._crossing > self.conc_range[1]:
             return (
@@ -276,7 +203,10 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
             )
         if np.isinf(self._crossing):
             return f"The upper limit never {reaches}."
-        text = f"The upper limit {reaches} at a concentration of {self.amount(self._crossing)}."
+        bent = ", allowing for the effect's upward bend" * self.model.bends_up
+        text = (
+            f"The upper limit {reaches} at a concentration of {self.amount(self._crossing)}{bent}."
+        )
         beyond = self._crossing > self.conc_range[1]
         return f"{text} {self._extrapolation(self._crossing)}" if beyond else text
 
@@ -339,6 +269,15 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
     @cached_property
     def _crossing(self) -> float:
         return self.model.crossing(self.threshold)
+
+    @property
+    def _below(self) -> float:
+        """A concentration just under the crossing, and within the data."""
+        return 0.99 * min(self._crossing, self.conc_range[1])
+
+    @cached_property
+    def _objections_below(self) -> list[str]:
+        return self._objections(self._below, "") if self._crossing > 0 else []
 
 
 def _warn(message: str) -> None:

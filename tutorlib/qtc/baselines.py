@@ -1,17 +1,22 @@
 """Baselines: that they have no drug in them, and the changes from them."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from tutorlib.errors import TutorlibError
 from tutorlib.qtc.record import Doubt, StudyRecord, listed, occasions_named
 from tutorlib.qtc.timeline import PREDOSE_HOURS
+from tutorlib.qtc.treatments import labels
 
 TRACE = 0.05  # of the drug's highest Cmax: below this, drug at baseline or on placebo is a trace
 
+_DAYS = re.compile(r"(study|visit|aper)?[_ ]?day|(a|eg|visit)dy", re.IGNORECASE)
 _ONE_BASELINE = (
     "If later days of dosing are labelled as periods or treatments, give them the first day's "
-    "label and name their column with day=, so that the one baseline comes before the first dose."
+    "label and name their column with day=, so that the one baseline comes before the first dose. "
+    "If the dose rises, give all the days its highest."
 )
 
 
@@ -148,6 +153,24 @@ def check_before_dose(ecgs: pd.DataFrame) -> None:
             "hide part of the effect. Take out baseline_time=, and give ECGs from before the first "
             "dose. If that dose was not at 0 h, count the times from it."
         )
+
+
+def check_first_day(ecgs: pd.DataFrame, others: pd.DataFrame, record: StudyRecord) -> None:
+    """With no day= and no sample, only another column can show a baseline to be a later trough."""
+    before = ecgs[(ecgs["active"] == 1) & (ecgs["stage"] != "dosed")]
+    if before["conc"].notna().any():
+        return
+    record.unassayed_baseline = True
+    for name, values in others.loc[before.index].items():
+        written = labels(values).dropna().drop_duplicates().astype(str)
+        word = "" if _DAYS.fullmatch(str(name)) else r"\bday[ _]?"
+        days = written.str.extract(rf"(?i){word}([-−]?\d+)", expand=False).str.replace("−", "-")
+        if days.notna().all() and (first := days.astype(float).min()) > 1:
+            raise TutorlibError(
+                f"Column {name!r} puts the earliest baseline on day {first:g}, when earlier doses "
+                "would hide part of the effect. Add the ECGs from before the first dose, and name "
+                f"the days with day=. If no dose came before these, add ignore={name!r}."
+            )
 
 
 def from_ecgs(points: pd.DataFrame, matched: bool) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from tutorlib.qtc import assumptions, exposure
 from tutorlib.qtc.model import analytes
 from tutorlib.qtc.record import Doubt, listed
 from tutorlib.qtc.selection import Selection, Treatments, select
+from tutorlib.qtc.treatments import stated_doses
 from tutorlib.qtc.verdict import (
     SENSITIVITY,
     THRESHOLD,
@@ -87,8 +88,9 @@ class QtcByTime(ShownAsSummary):
         rows = self.selection.rows
         course = assumptions.time_course(rows, self.selection.design, self.confidence_level)
         course = course[course["time"].isin(rows["time"][rows["dqtc"].notna()])]
-        rank = course["treatment"].map(exposure.cmax(rows)).fillna(0)
-        return course.iloc[np.argsort(rank, kind="stable")].reset_index(drop=True)
+        sizes = stated_doses(course["treatment"].unique()), exposure.cmax(rows)
+        order = np.lexsort([course["treatment"].map(size).fillna(0) for size in sizes])
+        return course.iloc[order].reset_index(drop=True)
 
     def time_course(self) -> Table:
         """By dose and time: mean concentration, and placebo-corrected QTc and heart rate.

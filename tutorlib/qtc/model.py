@@ -278,7 +278,8 @@ class EffectModel:
         from scipy.optimize import brentq
 
         def excess(conc: float) -> float:
-            return self.effect(conc).conf_high - threshold
+            effects = [self.effect, *[self.line.bent_effect] * self.bends_up]
+            return max(effect(conc).conf_high for effect in effects) - threshold
 
         if excess(low := self.lowest) >= 0:
             return 0.0

@@ -218,10 +218,18 @@ class Objections:
     def _lagging(self) -> set[str]:
         """The doses with a clear loop. A metabolite in the model may explain one."""
         rows, design = self.model.rows, self.by_time.selection.design
-        loops = assumptions.hysteresis(rows, self.by_time.course, design, CLEAR_LOOP)
-        if loops.empty or len(analytes(rows)) > 1:
+        if len(analytes(rows)) > 1:
             return set()
-        return set(loops["treatment"][loops["loop_low"] > 0])
+        # With few times, a plateau alone draws a loop, so take away what needs no lag.
+        model = (
+            self.model.reshaped if self.model.levels_off and not self.model.curved else self.model
+        )
+        conc = rows.groupby(["treatment", "time"])["conc"].transform("mean")
+        conc = rows["conc"].fillna(conc).fillna(0).clip(lower=model.lowest)
+        rows = rows.assign(ddqtc=rows["ddqtc"] - model.mean_effects({"conc": conc}))
+        course = assumptions.time_course(rows, design, CLEAR_LOOP)
+        loops = assumptions.hysteresis(rows, course, design, CLEAR_LOOP)
+        return set() if loops.empty else set(loops["treatment"][loops["loop_low"] > 0])
 
     @cached_property
     def _lowest(self) -> pd.Series:

@@ -35,6 +35,7 @@ class StudyRecord:
     unit: str = ""
     unproven_change: str = ""  # a column of changes whose sign and unit nothing confirms
     unproven_baseline: str = ""  # a column of baselines, which does not say when they were taken
+    unassayed_baseline: bool = False  # neither a day nor a sample shows it to be free of drug
     unproven_replicates: int = 0  # the most ECGs averaged with nothing to show that they are
     notes: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
@@ -60,10 +61,13 @@ class StudyRecord:
                 "tables, and call qtc_changes once."
             )
         whole = cls(parts[0].correction, parts[0].exponent, parts[0].unit) if parts else cls()
-        for part in parts:
-            whole.unproven_change = whole.unproven_change or part.unproven_change
-            whole.unproven_baseline = whole.unproven_baseline or part.unproven_baseline
-            whole.unproven_replicates = max(whole.unproven_replicates, part.unproven_replicates)
+        for name in (
+            "unproven_change",
+            "unproven_baseline",
+            "unassayed_baseline",
+            "unproven_replicates",
+        ):
+            setattr(whole, name, max(getattr(part, name) for part in (whole, *parts)))
         whole.notes = list(dict.fromkeys(note for part in parts for note in part.notes))
         whole.left_out = [line for part in parts for line in part.left_out]
         whole.doubts = [Doubt(*doubt) for part in parts for doubt in part.doubts]

@@ -28,18 +28,23 @@ def check_replicates(ecgs: pd.DataFrame, others: pd.DataFrame, record: StudyReco
         return
     if (differ := _differ(ecgs["conc"], [point])).any():
         row, conc = ecgs[differ].iloc[0], ecgs["conc"][point == point[differ].iloc[0]]
+        found = (
+            f"Subject {row['id']} has ECGs on {row['treatment']} at {row['time']:g} h with "
+            f"different concentrations ({conc.min():g} and {conc.max():g})"
+        )
         resolving = (
             name
             for name, level in _groupings(others)
             if not _differ(ecgs["conc"], [point, level]).any()
         )
-        refusal = _refusal(
-            f"Subject {row['id']} has ECGs on {row['treatment']} at {row['time']:g} h with "
-            f"different concentrations ({conc.min():g} and {conc.max():g})",
-            next(resolving, None),
-        )
-        blank = " If the zero stands for an ECG with no sample of its own, leave it empty instead."
-        raise TutorlibError(f"{refusal}{blank if conc.min() == 0 else ''}")
+        name = next(resolving, None)
+        zeros_only = row["time"] > 0 and not _differ(ecgs["conc"].replace(0, np.nan), [point]).any()
+        if zeros_only and not _CALENDAR.search(str(name)):
+            raise TutorlibError(
+                f"{found}. If a zero stands for an ECG with no sample of its own, leave it empty "
+                "instead. If it is from a day before the first dose, add day= and baseline_day=."
+            )
+        raise _refusal(found, name)
     unproven = ecgs["qtc"].notna() & ~(ecgs["conc"] > 0).groupby(ecgs["occasion"]).transform("any")
     for name, level in _groupings(others):
         split = (level.groupby(point).transform("nunique") > 1) & unproven

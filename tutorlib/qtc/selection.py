@@ -77,6 +77,8 @@ class Selection:
             found.append(f"column {name!r} is QTc less its baseline, in ms")
         if name := self.record.unproven_baseline:
             found.append(f"column {name!r} is from before the first dose, not a later day's")
+        if self.record.unassayed_baseline:
+            found.append("the baseline is from before the first dose, not a later day's")
         if self.rows["ddhr"].isna().all():
             found.append("the drug leaves heart rate alone, or QTc does not depend on it")
         return tuple(found)

@@ -23,6 +23,7 @@ _ELAPSED = re.compile(
 def hours_in(label: str) -> float:
     """Hours from a label such as "Post-dose 1 h 30 min", "PT1H" or "Pre-dose"; else NaN."""
     side_last = re.sub(r"^((?:pre|post)[- ]?dose)[ ,:]+(.+)", r"\2 \1", label.lower())
+    side_last = re.sub(r"(?<=\d),(?=\d\d?(?!\d))", ".", side_last)  # as in "0,5 h"
     if (match := _ELAPSED.fullmatch(side_last)) and (match["h"] or match["min"]):
         value = float(match["h"] or 0) + float(match["min"] or 0) / 60
         return -value if match["sign"] == "-" or match["side"] in ("pre", "before") else value

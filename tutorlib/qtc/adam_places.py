@@ -1,0 +1,100 @@
+"""Whose each ADaM record is, and when it was taken."""
+
+import numpy as np
+import pandas as pd
+
+from tutorlib.errors import TutorlibError
+from tutorlib.qtc import timeline
+from tutorlib.qtc.ecg_table import MOST_UNLABELLED
+from tutorlib.qtc.record import listed
+from tutorlib.qtc.treatments import labels
+from tutorlib.tables.columns import column, is_missing, numeric_column
+
+CARRIED = ("DOSEA", "DOSEP", "COHORT")  # so that qtc_changes can ask about them
+
+
+def words(table: pd.DataFrame, name: str, required: bool = False) -> pd.Series:
+    """A variable in capitals, which is empty where it is missing."""
+    if name not in table and not required:
+        return pd.Series("", table.index)
+    return labels(column(table, name)).fillna("").astype(str).str.upper()
+
+
+def first_of(table: pd.DataFrame, *names: str) -> str | None:
+    return next(
+        (name for name in names if name in table and not is_missing(table[name]).all()), None
+    )
+
+
+def places_of(
+    table: pd.DataFrame, title: str, treatment: str | None, time: str | None, day: str | None
+) -> pd.DataFrame:
+    """Whose each record is, and its hours since the first dose of its period."""
+    places = pd.DataFrame({"subject": column(table, "USUBJID"), "period": 1})
+    if first_of(table, "APERIOD"):
+        places["period"] = table["APERIOD"]
+    single = ("TRT01A", "TRT01P") if places["period"].nunique() == 1 else ()
+    if treatment := treatment or first_of(table, "TRTA", "TRTP", *single):
+        places["treatment"] = labels(column(table, treatment.upper()))
+    time = (time or first_of(table, "NFRLT", "NRRLT", "ATPT") or "ATPT").upper()
+    hours = _hours(table, title) if time == "ATPT" else pd.Series(numeric_column(table, time))
+    if time == "NFRLT" and first_of(table, "NRRLT") and not single:
+        # NFRLT may count on through all the periods. A dose is at NFRLT - NRRLT.
+        doses = (hours - numeric_column(table, "NRRLT")).where(table["NRRLT"] > 0)
+        starts = doses.groupby(places["period"]).min()
+        hours -= places["period"].map(starts - starts.iloc[0]).fillna(0)
+    days = _days(table, day, counts_on=time == "NFRLT")
+    if days is not None:
+        places["day"] = days
+        as_periods = places.assign(id=places["subject"], drug="", treatment="", active=0)
+        places["day"] = timeline.days_within_periods(as_periods)
+        if not ((places["day"] == 1) & (hours <= 0)).any():  # those ECGs have a visit of their own
+            baseline = (words(table, "AVISIT") == "BASELINE") & (hours <= 0)
+            places["day"] = places["day"].mask(baseline & places["day"].isna(), 1)
+        hours = timeline.hours_since_first_dose(hours, places["day"], 1)
+    elif time == "NFRLT" and hours.min() < -timeline.PREDOSE_HOURS:
+        places["day"] = np.where(hours < -timeline.PREDOSE_HOURS, hours // 24, 1)
+    carried = {name: table[name] for name in CARRIED if first_of(table, name)}
+    places = places.assign(time=hours, **carried)
+    _check_visits(table, places, title)
+    return places if first_of(table, "APERIOD") else places.drop(columns="period")
+
+
+def _check_visits(table: pd.DataFrame, places: pd.DataFrame, title: str) -> None:
+    """Visits such as "Steady state" name no day, and would fall on the first one or on none."""
+    visit = words(table, "AVISIT").where((table["DTYPE"] == "") & (places["time"] > 0))
+    if visit.nunique() < 2:
+        return
+    shared = visit.groupby([places[name] for name in places], dropna=False).transform("nunique") > 1
+    unplaced = visit[(shared | places.get("day", places["time"]).isna()) & visit.notna()]
+    if len(unplaced) > MOST_UNLABELLED * visit.count():
+        raise TutorlibError(
+            f"{title} does not say on which day these visits were: "
+            f"{listed(table['AVISIT'][unplaced.index].unique())}. Give each table a variable with "
+            "the day of dosing, such as 1 or 7, and name it with day=. If a washout comes between "
+            "them, start the days again at 1 and add period='AVISIT'. Take out unscheduled visits."
+        )
+
+
+def _days(table: pd.DataFrame, stated: str | None, counts_on: bool) -> pd.Series | None:
+    if stated:
+        return timeline.day_numbers(column(table, stated.upper()))
+    if counts_on:
+        return None
+    if first_of(table, "APERDAY"):
+        return timeline.day_numbers(table["APERDAY"])
+    for name in ("ATPTREF", "AVISIT"):
+        if (days := words(table, name).str.extract(r"\bDAY ?(-?\d+)", expand=False)).notna().any():
+            return days.astype(float)
+    return timeline.day_numbers(table["ADY"]) if first_of(table, "ADY") else None
+
+
+def _hours(table: pd.DataFrame, title: str) -> pd.Series:
+    written = words(table, "ATPT")
+    hours = written.map({label: timeline.hours_in(label) for label in written.unique()})
+    if hours.isna().all():
+        raise TutorlibError(
+            f"{title} gives no nominal hours from the dose: it has no NFRLT or NRRLT, and no ATPT "
+            "such as '2 hrs'. Name the variable that has them with time=."
+        )
+    return hours

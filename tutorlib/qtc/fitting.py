@@ -1,0 +1,101 @@
+"""From a table of changes to a fitted concentration-QTc analysis."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from tutorlib.checks import finite_number, one_of, proportion
+from tutorlib.qtc import exposure, units
+from tutorlib.qtc.analysis import ConcentrationQtc
+from tutorlib.qtc.by_time import QtcByTime, select_control, sensitivity_by_time
+from tutorlib.qtc.model import SHAPES, EffectModel, analytes, has_periods, usable
+from tutorlib.qtc.objections import Objections
+from tutorlib.qtc.odd_samples import dipped_peaks
+from tutorlib.qtc.selection import Selection, Treatments, select
+from tutorlib.qtc.verdict import (
+    SENSITIVITY,
+    THRESHOLD,
+    AssaySensitivity,
+    in_words,
+)
+
+
+def concentration_qtc(
+    changes: pd.DataFrame,
+    drug: Treatments = None,
+    *,
+    unit: str = "",
+    shape: str = "linear",
+    period_effect: bool = True,
+    random_slope: bool = True,
+    positive_control: Treatments = None,
+    control_times: float | Sequence[float] | None = None,
+    exposure_checked: bool = False,
+    method: str = "kenward-roger",
+    confidence_level: float = 0.9,
+    threshold: float = THRESHOLD,
+) -> ConcentrationQtc:
+    """Fit the prespecified model to a table from `qtc_changes`.
+
+    drug: the drug, or a list of the treatments that are its doses. Needed if there are several.
+    unit: the concentration's unit, for labels. It converts them only if `qtc_changes` had units.
+    shape: "emax" for an effect that levels off. Unless it clearly does, a pass needs the line too.
+    period_effect: an intercept for each of a subject's periods, if subjects have several. False
+        gives the white paper's model.
+    random_slope: False gives every subject the same slope, or the same Emax.
+    positive_control: its label. A pass then needs assay sensitivity too.
+    control_times: test the control at these hours, and not by its concentrations.
+    exposure_checked: True if each treatment is known to be one dose in one unit, although its
+        concentrations differ widely.
+    method: "kenward-roger", "satterthwaite" or "wald".
+    threshold: the effect to exclude, in ms.
+
+    Returns a `ConcentrationQtc`.
+
+    >>> tl.concentration_qtc(changes, unit="mg/L").verdict()
+    """
+    level = proportion("confidence_level", confidence_level)
+    shape = one_of("shape", shape, SHAPES)
+
+    def analyse(
+        selection: Selection, control: AssaySensitivity | None, shape: str
+    ) -> ConcentrationQtc:
+        rows, known_unit = selection.rows, selection.record.unit
+        if unit and known_unit:
+            rows[analytes(rows)] *= units.factor(known_unit, unit)
+        data = usable(rows)
+        doubts = selection.doubts(exposure_checked)
+        for analyte in analytes(rows):
+            doubts += exposure.doubts(rows, analyte, exposure_checked)
+            doubts += [] if exposure_checked else dipped_peaks(rows, analyte)
+        periods = bool(period_effect) and has_periods(data)
+        fitted = data.reset_index(drop=True)
+        model = EffectModel(rows, fitted, random_slope, periods, method, level, shape)
+        model.contrast({"active": 1})  # refuses a bad method now, not at the first question
+        by_time = QtcByTime(selection, level, finite_number("threshold", threshold), control)
+        unit_shown = unit or known_unit
+        basis = selection.basis(data, model.cmax, unit_shown)
+        if exposure_checked:
+            basis += ("Each treatment is taken on trust to be one dose, in one unit.",)
+        objections = Objections(model, by_time, doubts, exposure_checked)
+        return ConcentrationQtc(model, by_time, unit_shown, objections, basis)
+
+    selection, sensitivity = select(changes, drug, positive_control), None
+    if positive_control is not None:
+        control = select_control(changes, positive_control)
+        if control_times is None and (control.rows["conc"] > 0).any():
+            sensitivity = _sensitivity(analyse(control, None, "linear"))
+        else:
+            sensitivity = sensitivity_by_time(control, level, control_times)
+    return analyse(selection, sensitivity, shape)
+
+
+def _sensitivity(control: ConcentrationQtc) -> AssaySensitivity:
+    effect, rises = control.model.effect(control.cmax.item()), control.slope().conf_low > 0
+    interval = (effect.estimate, effect.conf_low, effect.conf_high)
+    reason = (
+        f"At its Cmax, the effect of {control.drug} is "
+        f"{in_words(*interval, control.confidence_level)}. The lower limit must be above "
+        f"{SENSITIVITY:g} ms. The slope is {'' if rises else 'not '}clearly positive."
+    )
+    return AssaySensitivity(bool(rises and effect.conf_low > SENSITIVITY), *interval, reason)
