@@ -1,13 +1,13 @@
-"""Every public call has a whole entry in the book, and its example runs."""
+"""Every public call has a whole entry in the book, and its example gives what the book shows."""
 
+import re
 from collections import Counter
 
 import matplotlib.pyplot as plt
 import pytest
 
 import tutorlib as tl
-from tutorlib.course.reference import docstrings, entries, pages
-from tutorlib.course.reference.shared import EXAMPLE_OBJECTS
+from tutorlib.course.reference import docstrings, entries, pages, results
 from tutorlib.errors import DataUnavailableError
 from tutorlib.syllabus.finding import ROOT
 
@@ -17,9 +17,12 @@ CALLS = [entry for entry in ENTRIES if entry.signature]
 
 @pytest.fixture(scope="module")
 def objects():
-    names = {}
-    exec(EXAMPLE_OBJECTS, names)
-    return names
+    return results.example_objects()
+
+
+def words_and_numbers(text):
+    pieces = re.split(r"(-?\d+\.?\d*(?:e[-+]?\d+)?)", text)
+    return ["".join(piece.split()) for piece in pieces[::2]], list(map(float, pieces[1::2]))
 
 
 def test_each_entry_is_on_one_page():
@@ -52,16 +55,27 @@ def test_each_result_is_explained():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("entry", CALLS, ids=lambda entry: entry.name)
-def test_an_example_runs(entry, objects, tmp_path, monkeypatch):
+def test_an_example_gives_what_is_shown(entry, objects, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     called = entry.name.rpartition(".")[2]
     assert f".{called}(" in entry.doc.example
     try:
-        exec(entry.doc.example, dict(objects))
+        words, numbers = words_and_numbers(results.run(entry, objects))
     except DataUnavailableError as absent:
         pytest.skip(str(absent))
     finally:
         plt.close("all")
+    shown_words, shown_numbers = words_and_numbers(results.stored().get(entry.doc.example, ""))
+    advice = f"If that is intended, run: python -m {results.__name__}"
+    assert words == shown_words, advice
+    # A last digit of four may differ between machines.
+    assert numbers == pytest.approx(shown_numbers, rel=1.1e-3, abs=0), advice
+
+
+def test_each_stored_result_is_on_a_page():
+    text = pages.written(CALLS)
+    assert len(results.stored()) > 100
+    assert [code for code, shown in results.stored().items() if shown not in text] == []
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@ import re
 from fnmatch import fnmatchcase
 from functools import cache
 
+from tutorlib.course.reference import results
 from tutorlib.course.reference.entries import ReferenceEntry, everything
 from tutorlib.course.reference.shared import EXAMPLE_OBJECTS
 from tutorlib.syllabus.finding import ROOT
@@ -57,6 +58,8 @@ def directive(entry: ReferenceEntry, *, repeated: bool) -> str:
         parts.append(f"**Returns** {prose(doc.result, unlinked)}")
     if doc.example:
         parts.append(f"```python\n{doc.example}\n```")
+    if result := results.stored().get(doc.example):
+        parts.append(f"```{{code-block}} text\n:class: example-result\n\n{result}\n```")
     options = ":no-index:\n:no-contents-entry:\n" if repeated else ""
     head = f"````{{py:{kind}}} {entry.name}{entry.signature or ''}\n{options}"
     return "\n".join([head, "\n\n".join(parts), "````"])
