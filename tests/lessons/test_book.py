@@ -100,8 +100,13 @@ def test_the_front_page_leads_to_a_lesson_and_its_deck(book, page):
 
 
 def test_search_works_offline(book, page):
+    faults = []
+    page.on("pageerror", lambda error: faults.append(error.message))
+    page.on("console", lambda said: said.type == "error" and faults.append(said.text))
     page.goto((book / "search.html").as_uri() + "?q=quadrature")
     page.locator("#search-results a[href*='06-population-averages']").first.wait_for()
+    page.get_by_text("Search finished").wait_for()
+    assert faults == []
 
 
 @pytest.mark.parametrize(

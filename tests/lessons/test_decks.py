@@ -24,24 +24,30 @@ EXPLORER_TEXT = """() => slides.flatMap((slide, index) => {
     const scale = (text) => text.ownerSVGElement?.getScreenCTM().a ?? zoom;
     return Math.min(...texts.map((text) => size(text) * scale(text)));
 })"""
-# The questions that lose their title, prompt or buttons when their solution is shown.
-PUSHED_OFF = """async () => {
-    const lost = [];
-    for (const [index, slide] of slides.entries()) {
-        const button = slide.querySelector("[data-action=solution]");
-        if (!button) continue;
-        show(index, steps(index));
-        button.click();
-        await new Promise((done) => setTimeout(done));
-        const room = slide.querySelector(".body").getBoundingClientRect();
-        const whole = [...slide.querySelectorAll(".tq-title, .tq-part, .tq-buttons, .tq-solution")]
-            .map((piece) => piece.getBoundingClientRect())
-            .every((box) => box.height && box.top >= room.top - 1 && box.bottom <= room.bottom + 1);
-        if (!whole) lost.push(index + 1);
-        button.click();
-    }
-    return lost;
+WITH_QUESTIONS = """() => [...slides.keys()]
+    .filter((index) => slides[index].querySelector("[data-action=solution]"))"""
+# Whether a question keeps its title, prompt and buttons, now that its solution is shown.
+IS_WHOLE = """async () => {
+    await new Promise((done) => setTimeout(done));
+    const room = slides[current].querySelector(".body").getBoundingClientRect();
+    return [...slides[current].querySelectorAll(".tq-title, .tq-part, .tq-buttons, .tq-solution")]
+        .map((piece) => piece.getBoundingClientRect())
+        .every((box) => box.height && box.top >= room.top - 1 && box.bottom <= room.bottom + 1);
 }"""
+SOLUTION_BUTTON = """(index) => {
+    show(index, steps(index));
+    const box = slides[index].querySelector("[data-action=solution]").getBoundingClientRect();
+    return [box.x + box.width / 2, box.y + box.height / 2];
+}"""
+
+
+def pushed_off(page):
+    """The slides where a click on the screen does not open, and then close, a whole solution."""
+    for index in page.evaluate(WITH_QUESTIONS):
+        for is_open in (True, False):
+            page.mouse.click(*page.evaluate(SOLUTION_BUTTON, index))
+            if page.evaluate(IS_WHOLE) != is_open:
+                yield index + 1
 
 
 @pytest.mark.parametrize("lesson", material.lessons(built_in()), ids=lambda path: path.stem)
@@ -56,7 +62,7 @@ def test_every_slide_fits(decks, page, lesson):
         page.wait_for_function(f"Math.round(stage.getBoundingClientRect().width) === {width}")
         assert page.evaluate(OVERFLOWING) == [], width
         assert [size for size in page.evaluate(EXPLORER_TEXT) if size < 18] == [], width
-        assert page.evaluate(PUSHED_OFF) == [], width
+        assert list(pushed_off(page)) == [], width
     assert page.locator("[data-mjx-error], [data-mml-node=mtext][fill=red]").count() == 0
     assert page.locator(".body:not(:has(.block))").count() <= 1, "Only the title may be bare."
     assert page.locator(".block.question").count() > 0

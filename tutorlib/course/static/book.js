@@ -23,6 +23,11 @@
 
   addEventListener("click", ({ target }) => target.closest("dialog a[href]")?.closest("dialog").close());
 
+  // A result's excerpt is fetched from its page, which a browser refuses on disk.
+  document.addEventListener("readystatechange", () => {
+    if (location.protocol === "file:") DOCUMENTATION_OPTIONS.SHOW_SEARCH_SUMMARY = false;
+  });
+
   // A call's name, in its own letter case, finds that call's entry first.
   document.addEventListener("readystatechange", () => {
     const name = new URLSearchParams(location.search).get("q")?.trim().replace(/\(\)$/, "");
