@@ -160,7 +160,7 @@ def brier_function(low: float, high: float) -> Function:
     )
 
 
-@define("What a high AUC shows", area=[0.92, 0.88, 0.9, 0.94])
+@define("What a high AUC shows", area=[0.92, 0.88, 0.9, 0.94, 0.86, 0.96, 0.85, 0.93])
 def high_auc(area: float) -> Choice:
     return Choice(
         f"""In a large independent sample, a model has an AUC of {area}. It predicts 0.7 for one

@@ -158,6 +158,7 @@ def responders(eta: float, sd: float, n: int) -> Parts:
             "How many responders should the team expect?",
             n * population,
             decimals=1,
+            unit="responders",
             wrong=[
                 Wrong(
                     "Zero effects taken as the average",

@@ -119,12 +119,12 @@ def gap_function(b1: float, dose: int) -> Function:
     )
 
 
-@define("A correlation at its limit", corr=["+1", "-1"])
-def boundary(corr: str) -> Choice:
+@define("A correlation at its limit", corr=["+1", "-1"], outcomes=["five", "four", "six", "three"])
+def boundary(corr: str, outcomes: str) -> Choice:
     return Choice(
-        f"""A study has five binary outcomes for each subject. Its fit converges, and estimates the
-        correlation between intercepts and slopes as ${corr}$, with a 95% interval from $-1$ to
-        $+1$. What should the report say?""",
+        f"""A study has {outcomes} binary outcomes for each subject. Its fit converges, and
+        estimates the correlation between intercepts and slopes as ${corr}$, with a 95% interval
+        from $-1$ to $+1$. What should the report say?""",
         "These data cannot tell how intercepts and slopes are related",
         wrong=[
             Wrong(

@@ -123,7 +123,7 @@ def laplace(height: float, curvature: float, step: Step) -> Number:
     )
 
 
-@define("How many nodes?", sd=[3.8, 3.2, 4.4, 5.1])
+@define("How many nodes?", sd=[3.8, 3.2, 4.4, 5.1, 3.5, 4.1, 4.7, 5.6])
 def enough_nodes(sd: float) -> Choice:
     return Choice(
         f"""With five adaptive nodes, a fit converges and estimates the intercept SD as {sd}. Each

@@ -176,6 +176,7 @@ def effective_size(n: int, m: int, icc: float) -> Number:
         many independent ECGs would estimate the mean QTc change just as precisely?""",
         n * m / inflation,
         decimals=1,
+        unit="ECGs",
         wrong=[
             Wrong(
                 "ECGs treated as independent",

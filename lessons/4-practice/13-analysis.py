@@ -5,6 +5,12 @@ import pandas as pd
 
 import tutorlib as tl
 from tutorlib.exercises import Analysis, Decision, Number, Option, Wrong, define, exceeds
+from tutorlib.exercises.qtc_mistakes import (
+    arithmetic_mean,
+    bazett_used,
+    estimate_for_limit,
+    limit_at_95,
+)
 
 SUBJECTS, TIMES, LIMIT = 18, (1, 2, 3, 4, 6, 12), 10
 LOW, HIGH = "50 mg", "200 mg"
@@ -61,7 +67,6 @@ def analyse(slope: float, rng: np.random.Generator) -> Analysis | None:
     no_shift = "That model has no shift for each subject's period, and the plan asks for one."
     low_dose = analysis.effect(analysis.cmax[LOW])
     usual = f"That is at the Cmax of {LOW}. The worst case is covered by {HIGH}."
-    wrong_formula = "That comes from Bazett's formula, and the plan names Fridericia's."
     return Analysis(
         f"""In this simulated crossover, each volunteer (`SUBJ`) took placebo, {LOW} and {HIGH}
         (`TRT`) on separate days. Each row is one of two `ECG`s taken at `HOUR` hours from the dose,
@@ -79,11 +84,7 @@ def analyse(slope: float, rng: np.random.Generator) -> Analysis | None:
             unit="mg/L",
             wrong=[
                 Wrong("Usual exposure taken as the highest", analysis.cmax[LOW], usual),
-                Wrong(
-                    "Arithmetic mean used",
-                    peaks.mean(),
-                    "That is the ordinary mean of the subjects' peaks. Average their logarithms.",
-                ),
+                arithmetic_mean(peaks.mean()),
                 Wrong(
                     "Highest sample taken as Cmax",
                     peaks.max(),
@@ -117,7 +118,7 @@ def analyse(slope: float, rng: np.random.Generator) -> Analysis | None:
                     "That is the change on drug alone. QTc moves on placebo too.",
                 ),
                 Wrong("Usual exposure taken as the highest", low_dose.estimate, usual),
-                Wrong("Bazett's correction used for Fridericia's", bazett.estimate, wrong_formula),
+                bazett_used(bazett.estimate),
                 Wrong("Term for periods left out", no_periods.estimate, no_shift),
             ],
             hints=["It is the treatment term plus the slope times Cmax."],
@@ -132,17 +133,9 @@ def analyse(slope: float, rng: np.random.Generator) -> Analysis | None:
             tolerance=0.02,
             unit="ms",
             wrong=[
-                Wrong(
-                    "Estimate compared with 10 ms",
-                    effect.estimate,
-                    "That is the estimate. The decision allows for its uncertainty.",
-                ),
-                Wrong(
-                    "Two-sided 95% limit used",
-                    analysis.fit.contrast(weights, method="kenward-roger").conf_high,
-                    "The rule uses the top of the two-sided 90% interval.",
-                ),
-                Wrong("Bazett's correction used for Fridericia's", bazett.conf_high, wrong_formula),
+                estimate_for_limit(effect.estimate),
+                limit_at_95(analysis.fit.contrast(weights, method="kenward-roger").conf_high),
+                bazett_used(bazett.conf_high),
                 Wrong("Term for periods left out", no_periods.conf_high, no_shift),
             ],
             hints=["Only one end of one interval matters."],

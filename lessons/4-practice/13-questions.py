@@ -167,14 +167,15 @@ def two_studies(wide: tuple[int, int], narrow: int) -> Choice:
     n=[12, 10, 16],
 )
 def subjects_needed(effect: float, std_error: float, n: int, step: Step) -> Number:
-    ratio = step(1.645 * std_error / (10 - effect))
+    ratio = step(1.645 * std_error / (10 - effect), 3)
     return Number(
         rf"""With {n} subjects, a QTc effect is estimated as {effect} ms with a standard error of
         {std_error} ms. Suppose that the estimate stayed the same, and the standard error fell as
-        $1/\sqrt{{n}}$. With how many subjects would estimate $+ 1.645 \times$ SE equal 10 ms? Do
-        not round up.""",
+        $1/\sqrt{{n}}$. With how many subjects would estimate $+ 1.645 \times$ SE equal 10 ms? Keep
+        three decimals along the way, and do not round up.""",
         n * ratio**2,
         decimals=1,
+        unit="subjects",
         wrong=[
             Wrong(
                 "Standard error scaled by n",

@@ -5,6 +5,12 @@ import pandas as pd
 
 import tutorlib as tl
 from tutorlib.exercises import Analysis, Decision, Number, Option, Wrong, define, exceeds
+from tutorlib.exercises.qtc_mistakes import (
+    arithmetic_mean,
+    bazett_used,
+    estimate_for_limit,
+    limit_at_95,
+)
 from tutorlib.qtc.analysis import ConcentrationQtc
 
 SUBJECTS, TIMES, LLOQ, LIMIT, FAST = 24, (0.5, 1, 2, 3, 4, 6, 8, 12, 24), 0.1, 10, 10
@@ -106,11 +112,7 @@ def analyse(drug: dict[str, float], rng: np.random.Generator) -> Analysis | None
                     np.exp(np.log(peaks).mean()),
                     "One laboratory reports pg/mL, of which there are 1,000 in a ng/mL.",
                 ),
-                Wrong(
-                    "Arithmetic mean used",
-                    converted.mean(),
-                    "That is the ordinary mean of the subjects' peaks. Average their logarithms.",
-                ),
+                arithmetic_mean(converted.mean()),
             ],
             hints=["Settle the units, and what each blank and each BLQ means, before you fit."],
             solution="""Convert pg/mL, and count BLQ as zero. A blank is zero on placebo, but on the
@@ -128,21 +130,9 @@ def analyse(drug: dict[str, float], rng: np.random.Generator) -> Analysis | None
             tolerance=0.02,
             unit="ms",
             wrong=[
-                Wrong(
-                    "Estimate compared with 10 ms",
-                    effect.estimate,
-                    "That is the estimate. The decision allows for its uncertainty.",
-                ),
-                Wrong(
-                    "Two-sided 95% limit used",
-                    analysis.fit.contrast(weights, method="kenward-roger").conf_high,
-                    "The rule uses the top of the two-sided 90% interval.",
-                ),
-                Wrong(
-                    "Bazett's correction used for Fridericia's",
-                    analysed(data, "bazett").effect().conf_high,
-                    "That comes from Bazett's formula, and the plan names Fridericia's.",
-                ),
+                estimate_for_limit(effect.estimate),
+                limit_at_95(analysis.fit.contrast(weights, method="kenward-roger").conf_high),
+                bazett_used(analysed(data, "bazett").effect().conf_high),
             ],
             hints=["Fit the drug and placebo together, as in lesson 13."],
             solution=f"The estimate is {effect.estimate:.2f} ms.",

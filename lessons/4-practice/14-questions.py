@@ -171,6 +171,7 @@ def slope_gap(within: tuple[float, float], gap: float, between_se: float, step: 
         independent. By how many standard errors of their difference do they differ?""",
         gap / std_error,
         decimals=2,
+        unit="standard errors",
         wrong=[
             Wrong(
                 "Between slope taken as known",

@@ -98,6 +98,7 @@ def analyse(sds: tuple[float, float], rng: np.random.Generator) -> Analysis | No
             # Programs that take the variances as known report a little less.
             also=[share * each.std_error for each in slopes for share in (0.96, 1)],
             tolerance=0.002,
+            unit="per µg/mL",
             wrong=[
                 Wrong(
                     "Random intercept taken as enough",

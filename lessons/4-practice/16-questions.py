@@ -21,6 +21,7 @@ def forecast(eta: float, sd: float, n: int) -> Number:
         one attack. How many should you expect to get **no** relief?""",
         n * (1 - population),
         decimals=1,
+        unit="patients",
         wrong=[
             Wrong(
                 "Typical subject taken as the population",
@@ -85,6 +86,7 @@ def trade_off(relief: tuple[float, float], nausea: tuple[float, float]) -> Numbe
         patients get relief for each extra patient with nausea?""",
         gain / cost,
         decimals=2,
+        unit="patients",
         wrong=[
             Wrong(
                 "Totals used for differences",

@@ -71,6 +71,7 @@ def analyse(slope: float, rng: np.random.Generator) -> Analysis | None:
             "How many rows does the model use? Each is one subject's time point after baseline.",
             used,
             decimals=0,
+            unit="rows",
             wrong=[
                 Wrong(
                     "Below quantification taken as missing",

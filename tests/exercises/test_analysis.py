@@ -31,7 +31,12 @@ def asking(*parts, table=TABLE):
 def test_every_valid_method_passes_and_little_else():
     question = asking(Number("?", 1.204, also=[1.26], decimals=2))
     tried = (1.19, 1.195, 1.2, 1.23, 1.26, 1.269, 1.28, 1.3, 1.4)
-    assert [x for x in tried if not question.check(x)] == [1.19, 1.28, 1.4]
+    assert [x for x in tried if not question.check(x)] == [1.19, 1.28, 1.3, 1.4]
+
+
+def test_a_count_must_be_exact():
+    question = asking(Number("?", 391, decimals=0))
+    assert [x for x in (390, 391, 391.4, 392) if question.check(x)] == [391]
 
 
 def test_doubtful_studies_are_drawn_again():

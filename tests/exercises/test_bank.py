@@ -14,7 +14,7 @@ import tutorlib as tl
 from tutorlib.exercises import Choice, Function, Number, bank
 from tutorlib.exercises.kinds import PERCENTAGE, clean
 from tutorlib.exercises.markup import to_html
-from tutorlib.exercises.publishing import shown_variants
+from tutorlib.exercises.publishing import STATIC_VARIANTS, shown_variants
 from tutorlib.exercises.scoring import mark, read_answer
 from tutorlib.exercises.variant import wording, worked_solution
 from tutorlib.syllabus.finding import built_in
@@ -99,13 +99,20 @@ def test_hand_rounding_passes_and_never_rescues_a_wrong_method(definition):
         for written, part in written_and_frozen(definition, step):
             if not isinstance(written, Number):
                 continue
-            assert verdict(part, by_hand(written.answer, written.decimals)).status == "correct"
+            for decimals in range(written.decimals, written.decimals + 3):
+                assert verdict(part, by_hand(written.answer, decimals)).status == "correct"
+            for decimals in range(written.decimals):
+                if abs(given := by_hand(written.answer, decimals)) * 10**decimals > 10.5:
+                    result = verdict(part, given)  # it may be just what a mistake gives
+                    assert result.status == "correct" or result.mistake
             for wrong in written.wrong:
                 for decimals in range(written.decimals + 2):
                     given = by_hand(wrong.gives, decimals)
                     two_figures = abs(given) * 10**decimals > 10.5
-                    if two_figures or decimals >= written.decimals:
+                    if decimals >= written.decimals:
                         assert verdict(part, given).status == "wrong"
+                    elif two_figures:
+                        assert verdict(part, given).status in ("wrong", "rough")
 
 
 def test_numbers_are_checked_closely(definition):
@@ -113,7 +120,7 @@ def test_numbers_are_checked_closely(definition):
         if isinstance(written, Number):
             miss = 0.05 * abs(written.answer) + 6.1 * 10.0**-written.decimals + written.tolerance
             for off in (-miss, miss):
-                assert verdict(part, written.answer + off).status == "wrong"
+                assert verdict(part, written.answer + off).points == 0
             if written.probability and written.answer > 0.011:
                 assert verdict(part, 100 * written.answer).mistake == PERCENTAGE
 
@@ -153,3 +160,4 @@ def test_all_its_text_renders(definition):
 def test_another_variant_does_not_repeat(definition):
     shown = shown_variants(definition)
     assert len({wording(variant) for variant in shown}) == len(shown)
+    assert len(shown) == (STATIC_VARIANTS if definition.has_variants else 1)

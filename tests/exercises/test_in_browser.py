@@ -31,6 +31,7 @@ def answers_to_try(part):
     unit = part["unit"].lower().replace(" per ", "/").replace("²", "^2")
     spellings += [f"p = {answer}", f"P(y=1)≈{answer}.", f"{answer}{unit}", f"{answer} Per Cent"]
     spellings += [f"about {answer} msec", f"~{answer}×", f"{answer}-fold", f"{answer} % points"]
+    spellings += [f"OR {answer}", f"The mean is {answer} (3 d.p.)", f"{answer} patients"]
     refused = ["x", "1/0", f"p <= {answer}", f"a=1, b={answer}", f"{answer} kg", f"{answer}–9"]
     return [*spellings, *numbers, *refused, "", "−2", "– 2", "\u00a02\u2009"]
 
@@ -109,6 +110,18 @@ def test_a_question_works_in_jupyterlab(lab, page):
     page.get_by_role("button", name="Another variant").click()
     page.get_by_text("variant=1").wait_for()
     assert page.locator(".tq-live math").first.bounding_box()["width"] > 10
+
+
+def test_an_options_text_takes_a_click_in_jupyterlab(lab, page):
+    run_in_lab(lab, page, 'tl.question("02-interval-meaning")')
+    part = tl.question("02-interval-meaning").variant["parts"][0]
+    for place, letter in enumerate(part["options"]):
+        row = page.locator(".tq-option").nth(place)
+        row.hover()
+        text = row.locator("p").bounding_box()
+        page.mouse.click(text["x"] + 60, text["y"] + text["height"] / 2)
+        row.locator("button.mod-primary").wait_for()
+        page.get_by_text("Correct." if letter == part["answer"] else "Not yet.").wait_for()
 
 
 def downloaded(page):

@@ -7,8 +7,8 @@ import pytest
 
 import tutorlib as tl
 from tutorlib.exercises import Choice, Function, Number, Parts, Wrong, bank, define, history
-from tutorlib.exercises.kinds import ABOVE_ONE, PERCENTAGE, TOO_ROUND
-from tutorlib.exercises.scoring import read_quantity
+from tutorlib.exercises.kinds import ABOVE_ONE, PERCENTAGE
+from tutorlib.exercises.scoring import TOO_ROUND, read_quantity
 
 
 @define("The course's five-node example")
@@ -24,7 +24,7 @@ def verdict(definition, given):
 @pytest.mark.parametrize(
     "given",
     [
-        *(0.3277, 0.328, 0.33, np.float32(0.328), np.float16(0.328), np.longdouble(0.328)),
+        *(0.3277, 0.328, np.float32(0.328), np.float16(0.3277), np.longdouble(0.328)),
         *(Decimal("0.328"), Fraction(41, 125), np.array(0.328), np.array([[0.328]]), [0.328]),
         *(pd.Series([0.328], index=["a"]), pd.DataFrame({"p": [0.328]})),
         *(" .328 ", "0,328", "32.8%", "32,8 %", "41/125", "3.28e-1"),
@@ -44,7 +44,7 @@ def test_an_estimate_passes():
 
 @pytest.mark.parametrize(
     ("given", "mistake"),
-    [(0.31, "Typical"), (0.37, "Unweighted"), (32.8, PERCENTAGE), (0.3, TOO_ROUND), (0.329, "")],
+    [(0.31, "Typical"), (0.37, "Unweighted"), (32.8, PERCENTAGE), (0.329, "")],
 )
 def test_wrong_numbers_are_named(given, mistake):
     result = verdict(five_nodes, given)
@@ -75,6 +75,22 @@ def test_only_a_hundred_times_a_known_result_is_called_a_percentage(given, mista
         *(("", text, None) for text in ("4 x 2", "4 ms", "about")),
         *((unit, "56%", 56) for unit in ("percent", "percentage points")),
         ("msec", "6 ms", 6),
+        *(("responders", f"76 {noun}", 76) for noun in ("responders", "Patients", "subjects")),
+        *(("responders", f"76 {noun}", None) for noun in ("non-responders", "mg", "%", "ECGs")),
+        *(("subjects", f"32.5 {noun}", 32.5) for noun in ("subjects", "people", "(subjects)")),
+        *((unit, "6 subjects", None) for unit in ("", "ms", "rows")),
+        *(("standard errors", f"2 {noun}", 2) for noun in ("standard errors", "SE", "SEs")),
+        *(("", f"{name} 2", 2) for name in ("OR", "or:", "The odds ratio is", "ED50", "SE of")),
+        *(
+            ("", f"{word} 2", None)
+            for word in ("log", "minus", "not", "over", "p is below", "OR 1")
+        ),
+        *(
+            ("", f"0.233{end}", 0.233)
+            for end in (" (3 dp)", " to 3 d.p.", ", 3 s.f.", " (rounded)")
+        ),
+        ("ms", "mean 6.25 ms (to 2 decimal places).", 6.25),
+        *(("", text, None) for text in ("0.233 (3)", "0.2333dp", "ratio 1:2", "0.23 (3 mg)")),
     ],
 )
 def test_a_name_and_the_unit_asked_for_may_surround_a_number(unit, text, value):
@@ -84,6 +100,29 @@ def test_a_name_and_the_unit_asked_for_may_surround_a_number(unit, text, value):
 def test_another_unit_is_met_with_the_one_asked_for():
     result = verdict(define("Limit")(lambda: Number("?", 11.59, unit="ms")), "1159%")
     assert (result.status, result.detail) == ("unreadable", "Give one number, in ms.")
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "rough", "wrong"),
+    [
+        ("13-subjects-needed", [32.5, 32.47, "32.5 subjects"], [32], [33, 32.7, 32.4]),
+        ("13-upper-limit", [10.39, 10.394, 10.4], [10], [11, 10.3]),
+        ("02-odds-ratio", [15.63, 15.62, 15.625, 15.6], [16], [15, 15.8]),
+        ("01-probability", [0.622, 0.6225, 0.62246], [0.62, "62%", 0.6], [0.63, 0.61]),
+        ("06-responders", [76, "76 responders"], [], [76.04, 75.9]),
+        ("13-subtract-twice", [12], [], [12.4, 11.6]),
+        ("09-intraclass-correlation", [0.61, 0.6098, 0.6097], [0.6], [0.6102, 0.609]),
+    ],
+)
+def test_an_answer_is_right_to_its_own_figures_and_has_enough(name, right, rough, wrong):
+    for status, answers in {"correct": right, "rough": rough, "wrong": wrong}.items():
+        assert {x: verdict(name, x).status for x in answers} == dict.fromkeys(answers, status)
+
+
+def test_too_few_figures_earn_no_points_and_no_miss():
+    result = verdict("13-upper-limit", 10)
+    assert result.points == 0 and result.text.endswith("Give 2 decimal places.")
+    assert history.states() == history.misses() == {}
 
 
 def test_a_rounding_that_two_methods_share_earns_nothing():
@@ -142,6 +181,17 @@ def test_hints_come_one_at_a_time():
     assert repr(question.hint()) == "Hint: One."
     assert repr(question.hint()) == repr(question.hint()) == "Hint: One.\nHint: Two."
     assert repr(question.hint(1)) == "Hint: One."
+
+
+def test_hints_can_still_be_read_after_a_right_answer():
+    question = tl.question(five_nodes)
+    question.check(0.328)
+    assert repr(question.hint()) == "Hint: One."
+
+
+def test_plain_text_names_the_unit():
+    question = tl.question("13-upper-limit")
+    assert "Unit: ms" in repr(question) and "Unit: ms" in question.markdown()
 
 
 def test_parts_are_marked_and_hinted_apart():

@@ -166,3 +166,23 @@ def test_a_live_retry_has_fresh_numbers():
     assert f"variant={fresh.seed}" in row.children[1].children[-1].value
     fresh.check(answers(fresh))
     assert "Put right" in label.value
+
+
+def test_a_reset_puts_nothing_right():
+    tl.question(NAME).check(SDS_ADDED)
+    card = tl.try_again().widget()
+    tl.progress(6).reset()
+    (heading,) = card.children
+    assert "Nothing is waiting" in heading.value
+
+
+def test_nor_does_a_reset_in_the_book(show, lesson_6_alone, click, retype, press):
+    page = show(tl.question("06-responders"), tl.try_again(), tl.progress(6))
+    retype(page.get_by_role("textbox"), "1\n")
+    row = page.locator(".tq-retry summary:visible")
+    assert "respond? Missed" in row.inner_text()
+    click(row)
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, "Reset")
+    page.get_by_text("Nothing is waiting").wait_for()
+    assert row.count() == 0

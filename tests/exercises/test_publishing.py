@@ -31,7 +31,7 @@ def test_no_answer_on_the_books_page_earns_a_point(definition):
         for index, part in enumerate(variant["parts"]):
             if part["kind"] == "number":
                 copied = printed[index :: len(printed) // 5] if n_parts > 1 else printed
-                assert {mark(part, read_answer(part, each)).status for each in copied} == {"wrong"}
+                assert {mark(part, read_answer(part, each)).points for each in copied} == {0}
     assert len(set(map(wording, drawn))) >= 3
 
 

@@ -129,8 +129,11 @@ def export() -> str:
     return _as_json({"questions": questions})
 
 
-def load(path: Path) -> None:
-    """Add an export to what is here. Where both have an answer, this one stays in the box."""
+def load(path: Path) -> int:
+    """Add an export to what is here, and return its number of questions.
+
+    Where both have an answer, this one stays in the box.
+    """
     try:
         questions = json.loads(path.read_bytes())["questions"]
         usable = all(_is_record(q) and q["state"] in history.STATES for q in questions.values())
@@ -153,6 +156,7 @@ def load(path: Path) -> None:
         _update(name, change)
         history.advance(name, theirs["state"])
         views.get(name, lambda: None)()
+    return len(questions)
 
 
 def forget(name: str) -> None:

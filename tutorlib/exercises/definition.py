@@ -40,6 +40,7 @@ class Definition:
     ) -> None:
         self.writer, self.title, self.lesson, self.review = writer, title, lesson, review
         self.values = {name: _listed(name, choices) for name, choices in values.items()}
+        self.combinations = math.prod(map(len, self.values.values()))
         self.name = writer.__name__.replace("_", "-")
         self.in_book = False
         self._traced_mistakes = find_syllabus().traced_mistakes
@@ -62,7 +63,7 @@ class Definition:
 
     @property
     def varies(self) -> bool:
-        return self.is_analysis or math.prod(map(len, self.values.values())) > 1
+        return self.is_analysis or self.combinations > 1
 
     @property
     def has_variants(self) -> bool:

@@ -139,7 +139,7 @@ class Miss(NamedTuple):
 
 def misses() -> dict[str, Miss]:
     """The questions to try again: those missed and not since cleared, and those left unsolved."""
-    found = {name: Miss() for name, state in states().items() if state in ("tried", "seen")}
+    found: dict[str, Miss] = {}
     for event, rest in _events():
         if event == "cleared":
             found.pop(rest, None)
@@ -147,7 +147,7 @@ def misses() -> dict[str, Miss]:
             name, seed, mistake = line.groups()
             named = filter(None, (*found.get(name, Miss()).mistakes, mistake))
             found[name] = Miss(int(seed), tuple(dict.fromkeys(named)))
-    return found
+    return {name: Miss() for name, state in states().items() if state in ("tried", "seen")} | found
 
 
 def miss(name: str, seed: int, mistake: str) -> None:

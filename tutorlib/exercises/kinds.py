@@ -17,12 +17,11 @@ import numpy as np
 
 from tutorlib.errors import TutorlibError
 from tutorlib.exercises import rounding
-from tutorlib.exercises.scoring import call_on_inputs, same_results
+from tutorlib.exercises.scoring import TOO_ROUND, call_on_inputs, same_results
 from tutorlib.exercises.variant import Kind, Outcome, Part
 
 PERCENTAGE = "Percentage given for a probability"
 ABOVE_ONE = "Probability above 1"
-TOO_ROUND = "Rounded too far"
 
 
 class Indistinct(TutorlibError):
@@ -94,6 +93,8 @@ class Number(Ask):
 
     def fitted(self) -> Self:
         """With room for another program's fit, which may stop at a slightly different place."""
+        if isinstance(self.answer, int | np.integer):  # a count
+            return self
         return replace(self, tolerance=max(self.tolerance, rounding.half_unit(self.decimals)))
 
     def freeze(self, nudged: Sequence[Self], lesson: int | None, rng: random.Random) -> Part:
@@ -114,40 +115,50 @@ class Number(Ask):
             if rounding.overlap(first, second):
                 raise Indistinct(f"Two methods both give about {max(first[0], second[0]):.4g}.")
 
-        # Fewer decimals than were asked for still count, if only one method can lead to them.
         coarse = [
             rounding.coarser(v, s, self.decimals, 2) for v, s in zip(values, slacks, strict=True)
         ]
-        coarse[0].update(*(rounding.coarser(v, slacks[0], self.decimals, 2) for v in valid[1:]))
         if any(rounding.holds(ranges[0], x) for wrong in coarse[1:] for x in wrong):
             raise Indistinct(f"A wrong method rounds to the answer, {values[0]:.4g}.")
-        matches = []
-        for i, own in enumerate(coarse):
-            unique = sorted(own.difference(*coarse[:i], *coarse[i + 1 :]))
-            free = [x for x in unique if not any(rounding.holds(span, x) for span in ranges)]
-            matches.append([ranges[i], *(rounding.around(x, 0) for x in free)])
+        # Too few decimals never pass. They name a mistake if no other method can lead to them.
+        coarse[0] = {x for v in valid for x in rounding.coarser(v, slacks[0], self.decimals, 1)}
+        matches = [self._accepted(valid, slacks[0])]
+        for i, own in enumerate(coarse[1:], start=1):
+            unique = own.difference(*coarse[:i], *coarse[i + 1 :])
+            matches.append([ranges[i], *rounding.points(unique, outside=ranges)])
 
         shown = f"{values[0] * (1 + 1e-12):z.{self.decimals}f}"  # a half rounds up, as by hand
         part = self._part("number", shown, matches, lesson)
         part["prompt"] += f" *Give {self._precision()}.*"
         part["unit"], part["probability"] = self.unit, self.probability
-        part["outcomes"] += self._slips(values[0], matches)
+        part["outcomes"] += self._slips(rounding.points(coarse[0], outside=matches[0]), matches)
         return part
+
+    def _accepted(self, valid: list[float], slack: float) -> list[rounding.Range]:
+        """The answer to the decimals asked for, or to more, of which the next must be right too."""
+        if self.tolerance:  # the answer itself is not known any better
+            return [rounding.spanning(valid, slack + rounding.half_unit(self.decimals))]
+        # Just under one unit, since some people cut a long number short instead of rounding it.
+        finer = rounding.spanning(valid, slack + 0.99 * 10.0 ** -(self.decimals + 1))
+        as_asked = {round(end, self.decimals) for end in rounding.spanning(valid, slack)}
+        single_precision = rounding.half_unit(self.decimals + 3)
+        return [finer, *rounding.points(as_asked, [finer], single_precision)]
 
     def _precision(self) -> str:
         if self.decimals == 0:
             return "a whole number"
         return f"{self.decimals} decimal place{'s' if self.decimals > 1 else ''}"
 
-    def _slips(self, answer: float, matches: list[list[rounding.Range]]) -> list[Outcome]:
+    def _slips(
+        self, rough: list[rounding.Range], matches: list[list[rounding.Range]]
+    ) -> list[Outcome]:
         """The slips that any number question recognises."""
-        rough = sorted(rounding.coarser(answer, 0, self.decimals, 1))
-        advice = f"That is close, but not close enough. If you rounded, give {self._precision()}."
-        slips = [_outcome([rounding.around(x, 0) for x in rough], TOO_ROUND, advice, None)]
+        advice = f"That is rounded too far to tell. Give {self._precision()}."
+        slips = [_outcome(rough, TOO_ROUND, advice, None)]
         if self.probability:
             advice = "That looks like a percentage. Divide by 100: a probability is at most 1."
             # Only 100 times the answer, or what a known mistake gives, is plainly a percentage.
-            right, *others = (span for match in matches for span in match)
+            right, *others = (span for match in [*matches, rough] for span in match)
             spans = [right, *(span for span in others if 0.01 < span[0] <= 1)]
             percentages = [[float(f"{100 * end:.12g}") for end in span] for span in spans]
             slips.append(_outcome(percentages, PERCENTAGE, advice, None))

@@ -169,12 +169,12 @@ class Question:
             self.on_first_try(right)
 
     def hints_left(self) -> list[str]:
-        """The hints not yet taken, for the parts not yet solved."""
+        """The hints not yet taken, for the parts not yet solved. Once all are, for any part."""
         return [
             prefixed(letter, hint)
             for letter, part in lettered(self.variant)
             for hint in part["hints"]
-            if self._statuses.get(letter) != "correct"
+            if (self._is_solved or self._statuses.get(letter) != "correct")
             and prefixed(letter, hint) not in self.hints_taken
         ]
 

@@ -50,6 +50,11 @@ def to_html(markdown: str) -> Markup:
     return Markup(html.replace(' xmlns="http://www.w3.org/1998/Math/MathML"', ""))
 
 
+def with_stop(title: str) -> str:
+    """A title as a sentence. Many are questions already."""
+    return title if title.endswith(("?", "!", ".")) else f"{title}."
+
+
 @cache
 def asset(name: str) -> Markup:
     """A style sheet or script, to be placed inside a page."""
@@ -65,11 +70,21 @@ TEMPLATES = Environment(
     auto_reload=False,
 )
 TEMPLATES.filters["markdown"] = to_html
+TEMPLATES.filters["with_stop"] = with_stop
 TEMPLATES.filters["base64"] = study_file.in_base64
 TEMPLATES.globals.update(asset=asset, scoring=scoring, lesson_label=lesson_label, variants=variant)
 TEMPLATES.globals.update(answers=answers, history=history, page_python=page_python, typed=typed)
 
 
+def macros(template: str) -> Any:
+    return TEMPLATES.get_template(template).module
+
+
 def fragment(macro: str, *arguments: Any) -> str:
     """One of the pieces in templates/pieces.html, which the book and JupyterLab share."""
-    return str(getattr(TEMPLATES.get_template("pieces.html").module, macro)(*arguments))
+    return str(getattr(macros("pieces.html"), macro)(*arguments))
+
+
+def self_contained(body: str) -> str:
+    """A card with the style and script that let it work with no kernel."""
+    return TEMPLATES.get_template("static.html").render(body=body)

@@ -14,7 +14,7 @@ from tutorlib.errors import TutorlibError, suggest
 from tutorlib.exercises import answers, bank, history
 from tutorlib.exercises.definition import Definition
 from tutorlib.exercises.display import Card
-from tutorlib.exercises.markup import TEMPLATES, fragment
+from tutorlib.exercises.markup import fragment, self_contained, with_stop
 from tutorlib.syllabus.finding import ROOT, find_syllabus, with_faults
 from tutorlib.syllabus.outline import lesson_label
 
@@ -46,7 +46,8 @@ class Progress(Card):
         for lesson, definitions in self.lessons.items():
             short = [states[d.name] for d in definitions if not d.is_analysis]
             lines.append(
-                f"{lesson_label(lesson, self.titles)}. {short.count('done')} of {len(short)} done"
+                f"{with_stop(lesson_label(lesson, self.titles))} "
+                f"{short.count('done')} of {len(short)} done"
                 + "".join(
                     f". Analysis: {history.STATES[states[d.name]]}"
                     for d in definitions
@@ -72,8 +73,11 @@ class Progress(Card):
         return path
 
     def load(self, path: str | Path) -> None:
-        """Add the answers in an exported file to yours."""
-        answers.load(Path(path).expanduser())
+        """Add the answers in an exported file to yours, and say what came."""
+        count = answers.load(Path(path).expanduser())
+        print(f"{path} is imported, with your work on {count} question{'s' * (count != 1)}.")
+        if answers.unsaved:
+            print(f"It cannot be stored in {history.folder()}, so keep the file.", file=sys.stderr)
 
     def reset(self) -> Path:
         """Start this card's questions afresh. Returns the export that is made first."""
@@ -88,8 +92,7 @@ class Progress(Card):
         return fragment("progress", self.lessons, self.titles, states, pages)
 
     def html(self) -> str:
-        card = fragment("static_progress", self.table({}, self.lessons))
-        return TEMPLATES.get_template("static.html").render(body=card)
+        return self_contained(fragment("static_progress", self.table({}, self.lessons)))
 
     def widget(self) -> Any:
         return ProgressWidget(self).box
@@ -102,14 +105,13 @@ class ProgressWidget:
         self.progress = progress
         import ipywidgets as widgets
 
-        from tutorlib.exercises.widget import button
+        from tutorlib.exercises.widget import button, card
 
         self._table, self._remark = widgets.HTML(), widgets.HTML().add_class("tq-aside")
         self._erase = button("Yes, erase them", self._reset, button_style="danger")
         self._buttons = [button("Export my answers", self._export), button("Reset", self._ask)]
         self._row = widgets.HBox().add_class("tq-buttons")
-        self.box = widgets.VBox([self._table, self._row, self._remark])
-        self.box.add_class("tq").add_class("tq-card").add_class("tq-live")
+        self.box = card(self._table, self._row, self._remark)
         self._say(f"Your answers are kept in {history.folder()}.")
         self._redraw()
         history.listeners[progress.lesson] = self._redraw

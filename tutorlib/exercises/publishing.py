@@ -1,6 +1,5 @@
 """Which variants the book shows, and variants for marked work that cannot be looked up there."""
 
-import math
 from functools import cache
 
 from tutorlib.errors import TutorlibError
@@ -15,7 +14,7 @@ STATIC_STUDIES = 3  # each is fitted when the book is built, and its table weigh
 def shown_seeds(definition: Definition, seed: int = 0) -> list[int]:
     seeds, most = [seed], STATIC_STUDIES if definition.is_analysis else STATIC_VARIANTS
     if not definition.is_analysis:
-        most = min(most, math.prod(map(len, definition.values.values())))
+        most = min(most, definition.combinations)
     while definition.has_variants and len(seeds) < most:
         seeds.append(definition.next_seed(seeds[-1]))
     return seeds

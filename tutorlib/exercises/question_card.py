@@ -8,7 +8,7 @@ from tutorlib.exercises import bank
 from tutorlib.exercises.definition import Definition
 from tutorlib.exercises.display import Card
 from tutorlib.exercises.learner import Question
-from tutorlib.exercises.markup import TEMPLATES
+from tutorlib.exercises.markup import TEMPLATES, self_contained
 from tutorlib.exercises.publishing import shown_seeds
 from tutorlib.exercises.variant import wording
 
@@ -19,7 +19,7 @@ class QuestionCard(Question, Card):
         return f"**Question: {self.variant['title']}**\n\n{wording(self.variant)}\n\n{footer}"
 
     def html(self) -> str:
-        return TEMPLATES.get_template("static.html").render(body=self.inset(slice(None)))
+        return self_contained(self.inset(slice(None)))
 
     def inset(self, places: slice) -> Markup:
         """Some of the book's variants, for a page that has the style and script already."""

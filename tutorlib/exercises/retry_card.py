@@ -5,10 +5,11 @@ from typing import Any
 from tutorlib.exercises import history
 from tutorlib.exercises.definition import Definition
 from tutorlib.exercises.display import Card
-from tutorlib.exercises.markup import TEMPLATES
+from tutorlib.exercises.markup import macros, self_contained
 from tutorlib.exercises.progress_card import Progress
 from tutorlib.exercises.question_card import QuestionCard
 
+TEMPLATE = "retries.html"
 # Of the book's variants, so that no page shows an answer that could be set for marks.
 FRESH_PLACES = slice(1, 3)
 WORDS = {
@@ -41,23 +42,27 @@ class Retries(Card):
             for question in map(QuestionCard, self.definitions)
             if any(part["kind"] in ("number", "choice") for part in question.variant["parts"])
         }
-        page = _pieces().static_retries(held, WORDS)
-        return TEMPLATES.get_template("static.html").render(body=page)
+        return self_contained(macros(TEMPLATE).static_retries(held, WORDS))
 
     def widget(self) -> Any:
-        from ipywidgets import HTML, VBox
+        from ipywidgets import HTML
 
-        box = VBox().add_class("tq").add_class("tq-card").add_class("tq-live")
-        heading = HTML()
+        from tutorlib.exercises.widget import card
+
+        box, heading = card(), HTML()
         rows: dict[Definition, RetryRow] = {}
 
         def redraw() -> None:
             """A row stays once it is cleared, so that its feedback can still be read."""
-            waiting = self.waiting
+            waiting, begun = self.waiting, history.states()
+            for was_reset in [each for each in rows if each.name not in begun]:
+                del rows[was_reset]
             rows.update({each: RetryRow(each) for each in waiting if each not in rows})
             for definition, row in rows.items():
-                row.label.value = _pieces().label(definition, _reason(waiting.get(definition)))
-            heading.value = _pieces().live_heading("" if rows else WORDS["none"])
+                row.label.value = macros(TEMPLATE).label(
+                    definition, _reason(waiting.get(definition))
+                )
+            heading.value = macros(TEMPLATE).live_heading("" if rows else WORDS["none"])
             box.children = [heading, *(row.box for row in rows.values())]
 
         redraw()
@@ -69,24 +74,21 @@ class RetryRow:
     """Its question is drawn only when asked for, since there may be a hundred rows."""
 
     def __init__(self, definition: Definition) -> None:
-        from ipywidgets import HTML, Button, HBox, VBox
+        from ipywidgets import HTML, HBox, VBox
+
+        from tutorlib.exercises.widget import button
 
         self.definition, self.label = definition, HTML()
-        button = Button(description="Try again", layout={"width": "auto"})
-        button.on_click(lambda _: self.open())
-        self.box = VBox([HBox([button, self.label]).add_class("tq-option")])
+        row = HBox([button("Try again", self.open), self.label])
+        self.box = VBox([row.add_class("tq-option")])
 
     def open(self) -> None:
         from ipywidgets import HTML
 
         missed = history.misses().get(self.definition.name, history.Miss())
         question = QuestionCard(self.definition, self.definition.next_seed(missed.seed))
-        shown = [question.widget(), HTML(_pieces().how_to_check(question))]
+        shown = [question.widget(), HTML(macros(TEMPLATE).how_to_check(question))]
         self.box.children = [self.box.children[0], *shown]
-
-
-def _pieces() -> Any:
-    return TEMPLATES.get_template("retries.html").module
 
 
 def _reason(miss: history.Miss | None) -> str:

@@ -71,3 +71,9 @@ def coarser(value: float, radius: float, decimals: int, figures: int) -> set[flo
     fewest = max(0, _decimals_for(value, figures))
     reached = [value, *around(value, radius)]
     return {round(each, kept) for kept in range(fewest, decimals) for each in reached}
+
+
+def points(values: set[float], outside: Sequence[Range], radius: float = 0) -> list[Range]:
+    """A range for each value that none of those holds."""
+    free = (x for x in sorted(values) if not any(holds(span, x) for span in outside))
+    return [around(x, radius) for x in free]

@@ -10,17 +10,19 @@ import numpy as np
 from tutorlib.exercises import typed
 from tutorlib.exercises.variant import Outcome, Part
 
-Status = Literal["correct", "wrong", "unattempted", "unreadable", "open"]
+Status = Literal["correct", "wrong", "rough", "unattempted", "unreadable", "open"]
 
 # The static book shows these too, so that its feedback is the same.
 HEADINGS: dict[Status, str] = {
     "correct": "Correct.",
     "wrong": "Not yet.",
+    "rough": "More figures are needed.",
     "unattempted": "Not attempted yet.",
     "unreadable": "That could not be checked.",
     "open": "Compare your answer with the model answer.",
 }
 UNRECOGNISED = "That is not the answer, nor one of the usual mistakes. Check each step."
+TOO_ROUND = "Rounded too far"  # neither right nor wrong: no points, and no miss
 NOT_A_NUMBER = "Give one number, such as 0.25."
 
 LONGEST_TEXT = 10_000
@@ -160,7 +162,8 @@ def mark_of(part: Part, outcome: Outcome | None, detail: str = "") -> Mark:
         return Mark("wrong", feedback=UNRECOGNISED, detail=detail)
     if not outcome["mistake"]:
         return Mark("correct", part["points"])
-    return Mark("wrong", 0, outcome["mistake"], outcome["lesson"], outcome["feedback"], detail)
+    status: Status = "rough" if outcome["mistake"] == TOO_ROUND else "wrong"
+    return Mark(status, 0, outcome["mistake"], outcome["lesson"], outcome["feedback"], detail)
 
 
 def require_correct(part: Part, given: object) -> None:

@@ -1,6 +1,5 @@
 """The placement quiz and the final review: several questions, judged by the first answers."""
 
-import math
 import random
 from functools import partial
 from typing import Any
@@ -9,12 +8,13 @@ from tutorlib.errors import TutorlibError
 from tutorlib.exercises import bank
 from tutorlib.exercises.definition import Definition
 from tutorlib.exercises.display import Card
-from tutorlib.exercises.markup import TEMPLATES, fragment
+from tutorlib.exercises.markup import fragment, macros, self_contained
 from tutorlib.exercises.publishing import STATIC_VARIANTS, shown_seeds
 from tutorlib.exercises.question_card import QuestionCard
 from tutorlib.syllabus.finding import find_syllabus
 from tutorlib.syllabus.outline import lesson_label
 
+TEMPLATE = "self_test.html"
 RESULTS = {"": "not answered", "right": "right first time", "missed": "missed"}
 
 
@@ -46,8 +46,7 @@ class SelfTest(Card):
             topic: QuestionCard(self.questions[topic].definition).inset(slice(-1, None))
             for topic in self.order
         }
-        page = _pieces().static_test(self, asked, RESULTS)
-        return TEMPLATES.get_template("static.html").render(body=page)
+        return self_contained(macros(TEMPLATE).static_test(self, asked, RESULTS))
 
     def widget(self) -> Any:
         from ipywidgets import HTML, VBox
@@ -55,7 +54,7 @@ class SelfTest(Card):
         outcome = HTML().add_class("tq-live")
 
         def redraw() -> None:
-            outcome.value = fragment("note", _pieces().result(self, RESULTS))
+            outcome.value = fragment("note", macros(TEMPLATE).result(self, RESULTS))
 
         def record(topic: str, right: bool) -> None:
             self.results[topic] = self.results[topic] or ("right" if right else "missed")
@@ -66,10 +65,6 @@ class SelfTest(Card):
             question.on_first_try = partial(record, topic)
         asked = [self.questions[topic].widget().add_class("tq-asked") for topic in self.order]
         return VBox([*asked, outcome])
-
-
-def _pieces() -> Any:
-    return TEMPLATES.get_template("self_test.html").module
 
 
 def placement() -> SelfTest:
@@ -108,6 +103,6 @@ def _for_review(lesson: int) -> list[Definition]:
         parts = [] if definition.is_analysis else definition.variant()["parts"]
         if parts and all(part["kind"] in ("number", "choice") for part in parts):
             named = {outcome["mistake"] for part in parts for outcome in part["outcomes"]}
-            repeats = math.prod(map(len, definition.values.values())) < STATIC_VARIANTS
+            repeats = definition.combinations < STATIC_VARIANTS
             ranks[definition] = (repeats, -len(main & named))
     return sorted(ranks, key=ranks.__getitem__)

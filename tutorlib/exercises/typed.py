@@ -13,8 +13,20 @@ _CHARACTERS = [(r"\s+", " "), ("^ | $", ""), ("[−‐‑‒–—]", "-"), (","
 _HUNDREDTHS = ("%$", "/100")
 PLAIN = [*_CHARACTERS, _HUNDREDTHS]
 
+# With no sign after it, only a known name will do: "log 2" and "over 2" do not mean 2.
+_NAME = (
+    "(?:the )?(?:or|rr|rd|se|sd|auc|aic|icc|ed50|cmax|qtc|p|probability|(?:log[ -]?)?odds|slope"
+    "|(?:odds |risk )?ratio|(?:risk )?difference|standard (?:error|deviation)|variance|correlation"
+    "|mean|estimate|effect|dose|(?:upper |lower )?limit|(?:log[ -]?)?likelihood|answer)"
+)
+_PRECISION = (
+    r"(?:rounded )?(?:to )?[0-9] ?(?:d\.? ?p|s\.? ?f|dec(?:imal|\.)?s?(?: places?)?"
+    r"|sig(?:nificant|\.)? ?fig(?:ure)?s?)|rounded|approx(?:imately)?"
+)
 _WORDS = [
     (r"^(?![-+.0-9])(?:[^=≈<>!()]|\([^()]*\))*[=≈] ?", ""),  # a name: "p =", "P(y = 1) ="
+    (rf"^(?:[a-z ]+(?:: ?| is )|{_NAME}(?: of)? )", ""),
+    (rf"(?: ?\(| )(?:{_PRECISION})\.?\)?\.?$", ""),
     (r"^(?:about|approx(?:imately|\.)?|~) ?", ""),
     (r"\.$", ""),
     ("^- ", "-"),
@@ -22,6 +34,8 @@ _WORDS = [
 _UNIT_NAMES = [
     ("(?:per ?cent(?:age points?)?|% ?points?|pp)$", "%"),
     ("(?:msec|millisecond)s?", "ms"),
+    ("(?:subject|patient|participant|volunteer|person)s?", "people"),
+    ("standard errors?", "SEs"),
 ]
 _RATIO = ("(?:-?fold|times|[x×])$", "")
 _UNIT_SPELLINGS = {
@@ -31,13 +45,16 @@ _UNIT_SPELLINGS = {
     "μ": "[µμu]",
     " ": " ?",
 }
+_WIDER_UNITS = {"responders": "responders?|people", "SEs": "SEs?"}
 
 
 def rewrites(unit: str) -> list[Rewrite]:
     """For an answer, which may have a name before it and this unit, but no other, after it."""
     unit = _rewritten(unit, _UNIT_NAMES).replace(" per ", "/")
     spelt = "".join(_UNIT_SPELLINGS.get(c, re.escape(c)) for c in unit)
-    endings = [(rf"{spelt}\)?$", "")] if unit else [_RATIO, _HUNDREDTHS]
+    endings = (
+        [(rf"\(?(?:{_WIDER_UNITS.get(unit, spelt)})\)?$", "")] if unit else [_RATIO, _HUNDREDTHS]
+    )
     return [*_CHARACTERS, *_WORDS, *_UNIT_NAMES, *endings]
 
 

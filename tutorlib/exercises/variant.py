@@ -71,9 +71,10 @@ def prefixed(letter: str, text: str) -> str:
 
 
 def part_wording(letter: str, part: Part) -> str:
-    """A part's prompt and options, as Markdown."""
+    """A part's prompt, with its unit or options, as Markdown."""
+    unit = f" *Unit: {part['unit']}.*" if part.get("unit") else ""
     options = [f"- **{key}.** {text}" for key, text in part.get("options", {}).items()]
-    return "\n".join([prefixed(letter, part["prompt"]), "", *options]).strip()
+    return "\n".join([prefixed(letter, part["prompt"] + unit), "", *options]).strip()
 
 
 def wording(variant: Variant) -> str:

@@ -18,6 +18,10 @@ def button(label: str, action: Callable[[], object], **options: Any) -> widgets.
     return made
 
 
+def card(*children: widgets.Widget) -> widgets.VBox:
+    return widgets.VBox(children).add_class("tq").add_class("tq-card").add_class("tq-live")
+
+
 class AfterTyping:
     """Holds an action until all that was typed before it has reached the kernel.
 
@@ -105,8 +109,7 @@ class QuestionWidget:
             buttons += [self._button("Another variant", self._another), self._back]
         self._next = buttons[-2]
         row = widgets.HBox(buttons).add_class("tq-buttons")
-        self.box = widgets.VBox([self._body, row, self._help, self._footer])
-        self.box.add_class("tq").add_class("tq-card").add_class("tq-live")
+        self.box = card(self._body, row, self._help, self._footer)
         if question.keeps:
             answers.views[self._name] = self._resume
             self._resume()

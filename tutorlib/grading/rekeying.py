@@ -8,8 +8,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice, product
 
-import numpy as np
-
 from tutorlib.exercises import rounding
 from tutorlib.exercises.definition import Definition
 from tutorlib.exercises.kinds import Indistinct
@@ -51,8 +49,13 @@ def _same_answer(old: Part, new: Part, fitted: bool) -> bool:
         return before == now
     # Another machine's fit stops at a slightly different place.
     noise = rounding.half_unit(decimals_asked(old) + 1) if fitted else 0
-    # A number's further ranges are its coarser roundings, which depend on the named mistakes.
-    return np.allclose(before[0][0], now[0][0], rtol=0, atol=noise)
+    # A number's further ranges are roundings. Release 0.1.0 made the first a little wider.
+    (low, high), (new_low, new_high) = before[0][0], now[0][0]
+    moved, widened = (new_low + new_high - low - high) / 2, (new_high - new_low - high + low) / 2
+    half_unit = rounding.half_unit(decimals_asked(old))
+    return abs(moved) <= noise + rounding.FLOAT_NOISE * max(1, abs(low)) and (
+        -0.9 * half_unit < widened <= half_unit / 10
+    )
 
 
 def _picks_to_try(stock: list[Variant], definition: Definition) -> Iterable[tuple[int, ...]]:

@@ -23,13 +23,14 @@ function earn(form) {
   }
 }
 
-// As in history.py: the variant last missed and the mistakes made, or null if there are none.
+// The variant last missed and the mistakes made, or null if there are none.
 function missOf(name) {
   const unsolved = ["tried", "seen"].includes(stateOf(name)) ? { place: "0", mistakes: [] } : null;
   return attempt(() => JSON.parse(localStorage.getItem(keys.missed(name)))) ?? unsolved;
 }
 
-// `mistakes` is null for a right answer. As in learner.py, the first try is what counts.
+// `mistakes` is null for a right answer. The first try is what counts.
+// tests/exercises/test_same_rules.py holds this and learner.py to one table of cases.
 function settle(form, mistakes) {
   const { name, varies } = form.parentElement.dataset;
   const { place, firstTry } = form.dataset;
@@ -108,7 +109,8 @@ function recall(form) {
 
 function hintsLeft(form) {
   const parts = all(form, ".tq-part");
-  return all(form, "[data-hint][hidden]").filter((hint) => statusOf(parts[hint.dataset.hint]) !== "correct");
+  const isWanted = (hint) => isSolved(form) || statusOf(parts[hint.dataset.hint]) !== "correct";
+  return all(form, "[data-hint][hidden]").filter(isWanted);
 }
 
 function refresh(form) {

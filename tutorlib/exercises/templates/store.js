@@ -1,4 +1,5 @@
-// What the learner has done, in this browser. The records are those of answers.py.
+// What the learner has done, in this browser. The records are those of answers.py, and
+// tests/exercises/test_same_rules.py holds both ways of merging them to one table of cases.
 const keys = {
   state: (name) => `tutorlib-progress:${name}`,
   answers: (name) => `tutorlib-answers:${name}`,
