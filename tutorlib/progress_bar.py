@@ -3,7 +3,8 @@
 import multiprocessing
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from operator import length_hint
 from typing import Any, TypeVar
 
 SECONDS_BEFORE_SHOWING = 1.0
@@ -58,8 +59,10 @@ def progress_bar(total: int, description: str) -> Any:
     )
 
 
-def with_progress(items: Sequence[Item], description: str) -> Iterator[Item]:
-    with progress_bar(len(items), description) as bar:
+def with_progress(
+    items: Iterable[Item], description: str, total: int | None = None
+) -> Iterator[Item]:
+    with progress_bar(total or length_hint(items), description) as bar:
         for item in items:
             yield item
             bar.update()

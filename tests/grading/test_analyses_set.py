@@ -2,14 +2,21 @@
 
 import json
 import zipfile
+from pathlib import Path
 
+import joblib
 import nbformat
 import pytest
 from nbclient import NotebookClient
 
 import tutorlib as tl
+from tutorlib.cli import main
 from tutorlib.exercises.definition import Definition
 from tutorlib.exercises.publishing import shown_variants
+from tutorlib.grading import workers
+from tutorlib.grading.assignment import Assignment
+from tutorlib.grading.roster import Student
+from tutorlib.grading.setting import set_assignment
 
 ROSTER = "student_id\n1\n2\n3\n"
 OWN = """
@@ -117,6 +124,28 @@ def test_a_key_is_corrected_on_the_same_studies(empty_course, capsys):
         assert float(old["parts"][0]["answer"]) - float(new["parts"][0]["answer"]) == pytest.approx(
             1, abs=0.0011
         )
+
+
+@pytest.mark.slow
+def test_workers_draw_and_correct_the_same_studies_as_one_core(empty_course, monkeypatch):
+    course, path = empty_course, Path("mine.py")
+    monkeypatch.chdir(course.root)
+    monkeypatch.setattr(workers, "FEWEST_FOR_A_WORKER", 1)
+    roster = [Student(id=str(number), name="", platform={}) for number in range(7)]
+    unpicklable = "import threading\nLOCK = threading.Lock()\n" + OWN
+
+    def keys(cores):
+        monkeypatch.setattr(joblib, "cpu_count", lambda: cores)
+        folder, chosen = Path(f"on-{cores}"), ["01-analyse", str(path), "06-direction"]
+        path.write_text(unpicklable.format(error="1 + LOCK.locked()"), "utf-8")
+        first = set_assignment(folder, roster, chosen, secret="s").assignment
+        path.write_text(unpicklable.format(error="LOCK.locked()"), "utf-8")
+        assert main(["adjust", str(folder), "--rekey", str(path)]) == 0
+        return first.students, first.questions, Assignment.load(folder).questions
+
+    students, before, after = keys(2)
+    assert (students, before, after) == keys(1)
+    assert before != after
 
 
 @pytest.mark.slow

@@ -19,9 +19,10 @@ from tutorlib.exercises.definition import Definition
 from tutorlib.exercises.publishing import unpublished_variant
 from tutorlib.exercises.variant import Part, StudyFile, Variant, lettered
 from tutorlib.grading.files import file_stem, read_stored
-from tutorlib.grading.looping import in_progress
 from tutorlib.grading.records import FORMAT
 from tutorlib.grading.roster import Student, participant
+from tutorlib.grading.workers import for_each
+from tutorlib.progress_bar import with_progress
 from tutorlib.syllabus.finding import built_in
 from tutorlib.writing import write_whole
 
@@ -115,7 +116,12 @@ class Assignment:
             if kept := {str(number): titles[number] for number in sorted(own) if number in named}:
                 question["own_lessons"] = kept | question.get("own_lessons", {})
 
-    def enrol(self, roster: Sequence[Student], definitions: Mapping[str, Definition]) -> set[str]:
+    def enrol(
+        self,
+        roster: Sequence[Student],
+        definitions: Mapping[str, Definition],
+        chosen: Sequence[str],
+    ) -> set[str]:
         """Give variants to the students who have none. Returns the questions that had to be lent.
 
         Where a question's definition has gone, or now has other parts or points, a late student
@@ -128,13 +134,14 @@ class Assignment:
             {json.dumps(variant): index for index, variant in enumerate(question["variants"])}
             for question in self.questions
         ]
-        lent = set()
-        for student in in_progress(newcomers, "Drawing variants"):
-            seed = self._seed(student["id"])
-            picks = []
+        seeds, lent = [self._seed(student["id"]) for student in newcomers], set()
+        names = [question["name"] for question in self.questions if question["name"] in definitions]
+        draws = for_each(seeds, unpublished_variant, [definitions[name] for name in names], chosen)
+        draws = with_progress(draws, "Drawing variants", len(seeds))
+        for student, seed, variants in zip(newcomers, seeds, draws, strict=True):
+            drawn, picks = dict(zip(names, variants, strict=True)), []
             for question, position in zip(self.questions, positions, strict=True):
-                stock, definition = question["variants"], definitions.get(question["name"])
-                variant = unpublished_variant(definition, seed) if definition else None
+                stock, variant = question["variants"], drawn.get(question["name"])
                 if variant is None or (stock and _shape(variant) != _shape(stock[0])):
                     lent.add(question["name"])
                     variant = stock[int(seed, 16) % len(stock)]

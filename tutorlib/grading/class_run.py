@@ -12,7 +12,6 @@ from tutorlib.grading.feedback import feedback_page
 from tutorlib.grading.files import Outputs, sheet_text
 from tutorlib.grading.gradebook import GRADES_FILE, Gradebook
 from tutorlib.grading.grading import gather, mark_files
-from tutorlib.grading.looping import in_progress
 from tutorlib.grading.platforms import canvas_grades, moodle_grades
 from tutorlib.grading.receipts import Receipts
 from tutorlib.grading.reporting import REPORT_FILE, class_report
@@ -22,6 +21,7 @@ from tutorlib.grading.runs import Reruns
 from tutorlib.grading.submissions import handed_in
 from tutorlib.grading.typed_grades import remember_rows, take_typing
 from tutorlib.grading.worksheet import WORKSHEET_FILE, Worksheet, read_worksheet
+from tutorlib.progress_bar import with_progress
 from tutorlib.writing import write_whole
 
 
@@ -91,7 +91,7 @@ def _write_results(graded: Graded, n_logged: int, folder: Path) -> None:
             outputs.write(name, text)
         outputs.write(GRADES_FILE, sheet_text(book.table()), always_keep=True)
         outputs.write(REVIEW_FILE, sheet_text(review_form(book.scheme, book.rows, n_logged)))
-        for row in in_progress(book.rows, "Writing feedback"):
+        for row in with_progress(book.rows, "Writing feedback"):
             outputs.write(f"feedback/{row.student['file']}.html", feedback_page(row))
         outputs.write(REPORT_FILE, class_report(book))
     finally:

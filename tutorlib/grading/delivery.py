@@ -12,12 +12,12 @@ from tutorlib.grading.assignment import Assignment, Enrolled, owner_name
 from tutorlib.grading.feedback import feedback_notebook, feedback_page
 from tutorlib.grading.files import digest
 from tutorlib.grading.gradebook import Gradebook
-from tutorlib.grading.looping import in_progress
 from tutorlib.grading.notebooks import student_notebook
 from tutorlib.grading.platforms import canvas_csv
 from tutorlib.grading.receipts import Receipts
 from tutorlib.grading.roster import participant_number
 from tutorlib.grading.uploaders import could_be
+from tutorlib.progress_bar import with_progress
 from tutorlib.writing import write_whole
 
 UPLOAD_FOLDER = "upload"
@@ -59,7 +59,7 @@ def release_feedback(book: Gradebook, receipts: Receipts, folder: Path) -> dict[
     """Pack the feedback on final marks that is new or has changed. Returns what was written."""
     packs: dict[str, dict[str, bytes]] = defaultdict(dict)
     by_hand = {}
-    for row in in_progress(book.final, "Packing feedback"):
+    for row in with_progress(book.final, "Packing feedback"):
         student, page = row.student, feedback_page(row, named=False).encode(errors="replace")
         if not (row.counted or row.comment) or receipts.released.get(student["id"]) == digest(page):
             continue

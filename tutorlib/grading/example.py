@@ -12,10 +12,10 @@ from tutorlib.exercises.scoring import Answer
 from tutorlib.exercises.variant import Part, signature
 from tutorlib.grading.assignment import Assignment
 from tutorlib.grading.files import csv_text
-from tutorlib.grading.looping import in_progress
 from tutorlib.grading.notebooks import model_answer, student_notebook
 from tutorlib.grading.roster import MOST_STUDENTS, read_roster
 from tutorlib.grading.setting import set_assignment
+from tutorlib.progress_bar import with_progress
 from tutorlib.writing import write_whole
 
 FEWEST_STUDENTS = 7  # one for each mishap, one whose handout is taken, and one more
@@ -44,7 +44,7 @@ def make_example_class(folder: Path, n_students: int, chosen: Sequence[str]) -> 
 
 def _submissions(assignment: Assignment) -> Iterator[tuple[str, bytes]]:
     """Files named as Canvas names them. The second to sixth students each have a mishap."""
-    students = in_progress(assignment.students.values(), "Simulating answers")
+    students = with_progress(assignment.students.values(), "Simulating answers")
     for index, student in enumerate(students):
         rng = random.Random(index)
         answerer = partial(simulated_answer, skill=rng.betavariate(5, 2), rng=rng)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from tutorlib.grading.assignment import Enrolled
 from tutorlib.grading.attempts import Attempt, Work
 from tutorlib.grading.lateness import Submitted, note_lateness, why_maybe_late
-from tutorlib.grading.looping import in_progress
 from tutorlib.grading.marking import Result, mark_contents
 from tutorlib.grading.receipts import Receipts
 from tutorlib.grading.records import read_contents
@@ -15,6 +14,7 @@ from tutorlib.grading.rules import Scheme
 from tutorlib.grading.runs import Reruns
 from tutorlib.grading.submissions import HandedIn, Submission, read_submission
 from tutorlib.grading.uploaders import Uploaders, could_be
+from tutorlib.progress_bar import with_progress
 
 
 @dataclass
@@ -28,7 +28,7 @@ def mark_files(
 ) -> list[Attempt]:
     uploaders, owners = Uploaders(scheme.assignment.students.values()), scheme.assignment.owners
     attempts = []
-    for file in in_progress(files, "Grading"):
+    for file in with_progress(files, "Grading"):
         submission = read_submission(file, max_bytes)
         result, upload = _mark_file(scheme, submission, owners, runs), uploaders.of(file.path)
         about = submission.contents.last_run, submission.contents.format

@@ -4,7 +4,7 @@ import json
 import operator
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice, product
 
@@ -12,22 +12,30 @@ from tutorlib.exercises import rounding
 from tutorlib.exercises.definition import Definition
 from tutorlib.exercises.kinds import Indistinct
 from tutorlib.exercises.variant import Part, Variant, decimals_asked
+from tutorlib.grading.workers import for_each
+from tutorlib.progress_bar import with_progress
 
 MOST_COMBINATIONS = 50_000
 
 
-def corrected(stock: list[Variant], definition: Definition) -> dict[int, Variant]:
+def corrected(
+    stock: list[Variant], definition: Definition, chosen: Sequence[str] = ()
+) -> dict[int, Variant]:
     """By position, the variants that the definition still asks, with its present answers."""
     wanted = defaultdict(list)
     for position, variant in enumerate(stock):
         wanted[_asked(variant)].append(position)
     found = {}
-    for variant in _with_picks(definition, _picks_to_try(stock, definition)):
+    every = _picks_to_try(stock, definition)
+    redone = for_each(every, _with_picks, [definition], chosen)
+    for [variant] in with_progress(redone, f"Answering {definition.name}", len(every)):
+        if variant is None:
+            continue
         for position in wanted.pop(_asked(variant), []):
             pairs = zip(stock[position]["parts"], variant["parts"], strict=True)
             found[position] = stock[position].copy()
             found[position]["parts"] = [_as_handed_out(old, new) for old, new in pairs]
-        if not wanted:
+        if not wanted and not definition.is_analysis:  # whose picks are all in the stock
             break
     return found
 
@@ -58,21 +66,19 @@ def _same_answer(old: Part, new: Part, fitted: bool) -> bool:
     )
 
 
-def _picks_to_try(stock: list[Variant], definition: Definition) -> Iterable[tuple[int, ...]]:
+def _picks_to_try(stock: list[Variant], definition: Definition) -> list[tuple[int, ...]]:
     sizes = [len(values) for values in definition.values.values()]
     if not definition.is_analysis:
-        return islice(product(*map(range, sizes)), MOST_COMBINATIONS)
+        return list(islice(product(*map(range, sizes)), MOST_COMBINATIONS))
     stored = (tuple(variant.get("picks", ())) for variant in stock)
     return [p for p in stored if len(p) == len(sizes) + 1 and all(map(operator.lt, p, sizes))]
 
 
-def _with_picks(definition: Definition, every: Iterable[tuple[int, ...]]) -> Iterator[Variant]:
-    for picks in every:
-        try:
-            yield definition.freeze(picks, random.Random(0))
-        except Indistinct:  # the corrected answer may be what a named mistake gives
-            with suppress(Indistinct):
-                yield definition.freeze(picks, random.Random(0), with_mistakes=False)
+def _with_picks(definition: Definition, picks: tuple[int, ...]) -> Variant | None:
+    for with_mistakes in (True, False):  # the corrected answer may be what a named mistake gives
+        with suppress(Indistinct):
+            return definition.freeze(picks, random.Random(0), with_mistakes=with_mistakes)
+    return None
 
 
 def _asked(variant: Variant) -> str:

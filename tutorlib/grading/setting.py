@@ -7,18 +7,18 @@ from pathlib import Path
 
 from tutorlib.errors import TutorlibError
 from tutorlib.exercises import bank
-from tutorlib.exercises.definition import Definition, definitions_in
+from tutorlib.exercises.definition import Definition
 from tutorlib.grading.assignment import KEY_FILE, Assignment, SetQuestion
 from tutorlib.grading.delivery import pack_handouts
 from tutorlib.grading.files import Outputs
 from tutorlib.grading.gradebook import FIXED_COLUMNS
-from tutorlib.grading.looping import in_progress
 from tutorlib.grading.notebooks import model_answer, student_notebook
 from tutorlib.grading.rekeying import changed_answers, corrected
 from tutorlib.grading.roster import Student
 from tutorlib.grading.rules import Scheme
+from tutorlib.grading.workers import own_questions
+from tutorlib.progress_bar import with_progress
 from tutorlib.syllabus.finding import find_syllabus
-from tutorlib.syllabus.importing import import_file
 from tutorlib.writing import write_whole
 
 STUDIES_REFITTED = 12  # of each analysis, to see whether its key has changed
@@ -44,7 +44,7 @@ def choose(chosen: Sequence[str]) -> list[Definition]:
 def _meant_by(choice: str) -> list[Definition]:
     parts = find_syllabus().parts
     if choice.endswith(".py"):
-        found = _own_questions(Path(choice))
+        found = own_questions([choice])
     elif choice in parts or choice.isdecimal():
         numbers = (
             [each.number for each in parts[choice].lessons] if choice in parts else [int(choice)]
@@ -59,10 +59,6 @@ def _meant_by(choice: str) -> list[Definition]:
 
 def _is_marked(definition: Definition) -> bool:
     return definition.is_analysis or any(part["points"] for part in definition.variant()["parts"])
-
-
-def _own_questions(path: Path) -> list[Definition]:
-    return definitions_in(vars(import_file(path)))
 
 
 def set_assignment(
@@ -87,12 +83,12 @@ def set_assignment(
         assignment, definitions = _begin(folder, chosen, title)
         assignment.secret = secret or assignment.secret
     n_before = len(assignment.students)
-    lent = assignment.enrol(roster, {definition.name: definition for definition in definitions})
+    lent = assignment.enrol(roster, {each.name: each for each in definitions}, chosen)
     if not assignment.students:
         raise TutorlibError("The roster has no students.")
     assignment.keep_titles(find_syllabus().titles)
     assignment.save(folder)  # before any handout, so that none can exist without its key
-    for student in in_progress(assignment.students.values(), "Writing notebooks"):
+    for student in with_progress(assignment.students.values(), "Writing notebooks"):
         name = f"{student['file']}.ipynb"
         if not (folder / "handouts" / name).exists():
             write_whole(folder / "handouts" / name, student_notebook(assignment, student))
@@ -130,7 +126,7 @@ def rekey(scheme: Scheme, chosen: Sequence[str], folder: Path) -> dict[str, int]
     stocks = {question["name"]: question["variants"] for question in assignment.questions}
     for definition in (d for each in chosen for d in _to_rekey(scheme, each)):
         stock = stocks[definition.name]
-        found = corrected(stock, definition)
+        found = corrected(stock, definition, chosen)
         if len(found) < len(stock):
             raise TutorlibError(
                 f"{definition.name} no longer asks what {len(stock) - len(found)} of its "
@@ -141,7 +137,7 @@ def rekey(scheme: Scheme, chosen: Sequence[str], folder: Path) -> dict[str, int]
         stock[:] = [found[position] for position in range(len(stock))]
     outputs = Outputs(folder)
     outputs.write(KEY_FILE, assignment.as_json(), always_keep=True)
-    for student in in_progress(assignment.students.values(), "Writing solutions"):
+    for student in with_progress(assignment.students.values(), "Writing solutions"):
         solution = student_notebook(assignment, student, model_answer, worked=True)
         outputs.write(f"solutions/{student['file']}.ipynb", solution.decode())
     outputs.close()
@@ -150,7 +146,7 @@ def rekey(scheme: Scheme, chosen: Sequence[str], folder: Path) -> dict[str, int]
 
 def _to_rekey(scheme: Scheme, choice: str) -> list[Definition]:
     if choice.endswith(".py"):
-        found = [each for each in _own_questions(Path(choice)) if each.name in scheme.labels]
+        found = [each for each in own_questions([choice]) if each.name in scheme.labels]
         if not found:
             raise TutorlibError(f"None of the questions in {choice} is in this assignment.")
         return found
@@ -187,8 +183,7 @@ def _resume(folder: Path, chosen: Sequence[str]) -> tuple[Assignment, list[Defin
             f"{folder} already holds an assignment on {' '.join(assignment.chosen)}, and its "
             "questions cannot change. For other questions, give --out a new folder."
         )
-    own = [d for each in chosen if each.endswith(".py") for d in _own_questions(Path(each))]
-    return assignment, bank.definitions() + own
+    return assignment, bank.definitions() + own_questions(chosen)
 
 
 def _brief(chosen: Sequence[str]) -> list[str]:
