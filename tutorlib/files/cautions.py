@@ -63,7 +63,7 @@ def about_labels(kind: cells.Cells, written: pd.Categorical, lines: np.ndarray) 
             f"on {on_lines(lines[written == kind.strays[0]])}. "
             + cells.stray_advice(kind.strays[:5])
         ]
-    if len(set(map(str.casefold, labels))) == len(labels):
+    if "".join(labels).isupper() or len(set(map(str.casefold, labels))) == len(labels):
         return []
     spellings = defaultdict(list)
     for label in labels:

@@ -4,7 +4,7 @@ The work is done on a column's distinct values, so its cost hardly depends on th
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import filterfalse
@@ -61,6 +61,11 @@ def looks_numeric(cell: str) -> bool:
 
 def is_missing(cell: str) -> bool:
     return cell.casefold() in MISSING or (cell[0] in "#." and bool(_NO_VALUE.fullmatch(cell)))
+
+
+def missing_among(values: Iterable[str]) -> frozenset[str]:
+    """Quick for a column of a million ids, which their first character rules out."""
+    return frozenset(v for v in values if v[:1] in "#.<nN" and is_missing(v))
 
 
 def is_word(cell: str) -> bool:
@@ -125,16 +130,21 @@ def classify(
 
     The user's codes are in lower case: `declared` for no value, `markers` for one below the limit.
     """
-    absent = frozenset(v for v in values if is_missing(v) or v.casefold() in declared)
+    absent = missing_among(values)
+    if declared:
+        absent |= {v for v in values if v.casefold() in declared}
     if codes := numeric_codes(declared):
         absent |= {v for v in values if _value(v) in codes and not _CODE.fullmatch(v)}
-    present = [value for value in values if value not in absent]
+    present = [value for value in values if value not in absent] if absent else values
     if all(map(_PLAIN_INTEGER.fullmatch, present)):  # the commonest kind, and the quickest to tell
         return Cells(name, values, absent, present, [], ".,")
+    if not numeric and is_id_name(name):
+        if not all(map(_EITHER.fullmatch, present)):
+            return Cells(name, values, absent if "na" in declared else absent - {"NA"})
+        if not _are_whole_ids(name, present):
+            return Cells(name, values, absent)
     numbers = list(filter(_EITHER.fullmatch, present))
     others = list(filterfalse(_EITHER.fullmatch, present)) if numbers else present
-    if not numeric and is_id_name(name) and (others or not _are_whole_ids(name, numbers)):
-        return Cells(name, values, absent - {"NA"} if others and "na" not in declared else absent)
     are_bands = not numbers and all(map(_BAND.fullmatch, others))
     if not numeric and (are_bands if others else _are_codes(numbers)):
         return Cells(name, values, absent)

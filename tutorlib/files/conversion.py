@@ -11,7 +11,7 @@ from tutorlib.errors import TutorlibError, suggest
 from tutorlib.files import cautions, cells
 from tutorlib.files.account import Account, on_lines
 from tutorlib.files.rows import Rows
-from tutorlib.files.source import as_written
+from tutorlib.files.source import STORED_POINT, as_written
 from tutorlib.tables import quantification
 
 # Words for no value that are also labels, and the look of the labels beside which they would be.
@@ -101,7 +101,9 @@ def convert(rows: Rows, names: list[str], rules: ColumnRules, has_points: bool) 
 def _labels(column: pd.Categorical, kind: cells.Cells | None) -> pd.Index:
     """With no `kind`, as written. Otherwise some may be missing, and the rest TRUE or FALSE."""
     values, missing = column.categories.tolist(), kind.missing if kind else ()
-    labels = [None if value in missing else as_written(value) for value in values]
+    labels = list(map(as_written, values)) if STORED_POINT in "".join(values) else values
+    if missing:
+        labels = [None if v in missing else label for v, label in zip(values, labels, strict=True)]
     if kind and any(labels) and all(v.casefold() in ("true", "false") for v in labels if v):
         flags = [v.casefold() == "true" if v else None for v in labels]
         return pd.Index(flags, dtype="boolean" if missing else bool)
@@ -149,6 +151,7 @@ def _select(column: pd.Categorical | np.ndarray, rows: np.ndarray) -> pd.Categor
     codes = column.codes if len(rows) == len(column) else column.codes[rows]
     is_used = np.zeros(len(column.categories), dtype=bool)
     is_used[codes] = True
-    if not is_used[: is_used.sum()].all():
-        codes = (np.cumsum(is_used) - 1).astype(codes.dtype)[codes]
-    return pd.Categorical.from_codes(codes, column.categories[is_used], validate=False)
+    labels = column.categories[: is_used.sum()]  # pandas need not check a slice for repeats
+    if not is_used[: len(labels)].all():
+        codes, labels = (np.cumsum(is_used) - 1).astype(codes.dtype)[codes], column.categories[is_used]
+    return pd.Categorical.from_codes(codes, labels, validate=False)

@@ -36,33 +36,43 @@ def parse(layout: Layout, is_label: list[bool], decimal: str | None) -> CellGrid
     if any(map(_has_lost_digits, (table[j] for j in whole))):
         table, height = _cut(layout, width + spare, [], decimals, mark)
     columns: list[pd.Categorical | np.ndarray] = []
-    n_lines = np.broadcast_to(1, len(table))
+    n_lines, has_breaks = np.broadcast_to(1, len(table)), CELL_BREAK in layout.text
     for _, values in table.items():
         if values.dtype.kind in "if":
             columns.append(values.to_numpy())
             continue
-        codes, distinct = (
-            pd.factorize(np.asarray(values))
-            if values.dtype != "category"
-            else (values.array.codes, values.array.categories)
-        )
-        written = [*map(str, distinct.tolist()), ""]  # a short row's code, -1, picks the last
+        codes, written = _distinct(values)
         if len(table) < height:
             n_lines = n_lines + np.array([cell.count("\n") for cell in written])[codes]
-        stripped = [cell.replace(CELL_BREAK, "\n").strip() for cell in written]
-        merged, labels = pd.factorize(np.array(stripped, dtype=object))
-        codes = merged.astype(np.min_scalar_type(-len(written) - 1))[codes]
-        columns.append(pd.Categorical.from_codes(codes, pd.Index(labels, object), validate=False))
+        columns.append(_stripped(codes, written, has_breaks))
     lines = np.arange(layout.header_line + 1, layout.header_line + 1 + len(table))
     if len(table) < height:
         lines = layout.header_line + 1 + np.cumsum(n_lines) - n_lines
-    absent = {cell for j in decimals for cell in tops[j] if cells.is_missing(cell)}
+    absent = cells.missing_among(set().union(*(tops[j] for j in decimals)))
     grid = CellGrid(layout.header, columns, lines, n_lines, mark if decimals else "", absent)
     for j in range(width, width + spare):
         if (beyond := ~grid.holds(j, [""]) & ~grid.holds(0, ["TABLE"])).any():
             raise _too_many_cells(layout, lines[beyond][0])
     del grid.columns[width:]
     return grid
+
+
+def _distinct(values: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each cell's place among the column's texts. A short row's, -1, picks the "" at their end."""
+    if values.dtype == "category":
+        return values.array.codes, [*map(str, values.array.categories.tolist()), ""]
+    codes, distinct = pd.factorize(np.asarray(values))
+    return codes, [*map(str, distinct.tolist()), ""]
+
+
+def _stripped(codes: np.ndarray, written: list[str], has_breaks: bool) -> pd.Categorical:
+    restored = [cell.replace(CELL_BREAK, "\n") for cell in written] if has_breaks else written
+    labels = pd.Index(list(map(str.strip, restored)), object)
+    merged = np.arange(len(labels))
+    if not labels.is_unique:
+        merged, labels = labels.factorize()
+    codes = merged.astype(np.min_scalar_type(-len(written) - 1))[codes]
+    return pd.Categorical.from_codes(codes, labels, validate=False)
 
 
 def _plain_decimals(tops: list[set[str]], names: Row, decimal: str | None) -> tuple[str, list[int]]:

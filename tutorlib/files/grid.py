@@ -23,7 +23,7 @@ class CellGrid:
     lines: np.ndarray
     n_lines: np.ndarray
     mark: str  # the decimal mark of the columns of floats, if there are any
-    absent: set[str]  # the words for no value that their first rows have
+    absent: frozenset[str]  # the words for no value that their first rows have
     _numbers: dict[tuple[int, str], np.ndarray] = field(default_factory=dict)
 
     @property

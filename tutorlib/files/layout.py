@@ -7,8 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
-
-import numpy as np
+from statistics import fmean
 
 from tutorlib.errors import TutorlibError
 from tutorlib.files.cells import SHEET_ERROR, is_word, looks_numeric
@@ -60,7 +59,7 @@ def find_layout(
 ) -> Layout:
     """`header` is the header's line number, or names of which it may hold one."""
     text, separator = text if text.endswith("\n") else text + "\n", source.separator
-    if not separator and '="' in text:
+    if not separator and "=" in text and '="' in text:  # one character is found far sooner
         text = _AS_TEXT.sub(r"\1\2", text)
     comments: list[int] = []
     if skip:  # emptied, like comments, so that the other lines keep their numbers
@@ -86,7 +85,8 @@ def find_layout(
             raise TutorlibError(f"header={header} names a line that has no column names.")
         at = ends.index(header)
     else:
-        at = _named_header(rows, ends, header, separator)
+        named = _row_naming(rows, header) if header else None
+        at = _likely_header(rows, ends, separator) if named is None else named
     names, sample = rows[at], [row for row in rows[at + 1 :] if any(row) and row != rows[at]]
     if sample and all(len(row) == len(names) + 1 for row in sample):
         if row_names is None:
@@ -165,7 +165,7 @@ def _split(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:
     reader = csv.reader(io.StringIO("\n".join(lines)), delimiter=separator, skipinitialspace=True)
     rows, ends = [], []
     for row in islice(reader, SAMPLE_LINES):
-        rows.append([cell.strip() for cell in row])
+        rows.append(list(map(str.strip, row)))
         ends.append(reader.line_num)
     return rows, ends
 
@@ -182,13 +182,15 @@ def _separator(lines: list[str]) -> str:
             if best != "," or not _has_commas_within_numbers("\n".join(lines)):
                 break
             best_count = 0  # spaces win if they cut those lines too
+        if separator != SPACES and not any(separator in line for line in lines):
+            continue
         every, ends = _split(lines, separator)
         rows = [row for row in every if any(row)]
         cut = [row for row in rows if len(row) > 1]
         if len(cut) <= len(rows) / 2 and not (len(cut) > 1 and rows[-len(cut) :] == cut):
             continue
-        numeric = [sum(map(looks_numeric, row)) / len(row) for row in cut]
-        if separator == SPACES and np.mean(numeric) < 0.3:
+        numeric = (sum(map(looks_numeric, row)) / len(row) for row in cut)
+        if separator == SPACES and fmean(numeric) < 0.3:
             continue  # one column of names
         if separator == "," and len(rows[0]) == 1 and min(numeric) == 1 and len(cut[0]) == 2:
             continue  # one column with decimal commas
@@ -206,14 +208,12 @@ def _has_commas_within_numbers(text: str) -> bool:
     return len(re.findall(r"\d,(?=\d)", text)) > text.count(",") / 2
 
 
-def _named_header(rows: list[Row], ends: list[int], names: Sequence[str], separator: str) -> int:
+def _row_naming(rows: list[Row], names: Sequence[str]) -> int | None:
     def plain(name: str) -> str:
         return re.sub(r"[\W_]", "", name).casefold()
 
     wanted = set(map(plain, names))
-    holding = (at for at, row in enumerate(rows) if wanted.intersection(map(plain, row)))
-    at = next(holding, None)
-    return _likely_header(rows, ends, separator) if at is None else at
+    return next((at for at, row in enumerate(rows) if not wanted.isdisjoint(map(plain, row))), None)
 
 
 def _likely_header(rows: list[Row], ends: list[int], separator: str) -> int:

@@ -14,13 +14,13 @@ from tutorlib.files.account import on_lines
 from tutorlib.files.grid import CellGrid
 from tutorlib.files.rows import Rows
 
-BANNER = re.compile(r"TABLE NO\.")
+BANNER = "TABLE NO."
 ENDPOINT_ITEMS = ("DVID", "CMT", "YTYPE")
 
 
 def banners(grid: CellGrid) -> np.ndarray:
     """Each output table starts with TABLE NO. 1, which spaces cut into cells."""
-    found = grid.holds(0, [label for label in grid.labels(0) if BANNER.match(label)])
+    found = grid.holds(0, [label for label in grid.labels(0) if label.startswith(BANNER)])
     if len(grid.header) > 1:
         found |= grid.holds(0, ["TABLE"]) & grid.holds(1, ["NO."])
     return found

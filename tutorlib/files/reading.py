@@ -123,7 +123,7 @@ def read_table(
         for name, values in wanted.items():
             rows.select(name, names.index(name), values)
         if is_nonmem:
-            nonmem_rules.check_observations(rows, nonmem, bool(nonmem_rules.BANNER.match(content)))
+            nonmem_rules.check_observations(rows, nonmem, content.startswith(nonmem_rules.BANNER))
         _record_data(rows, source)
         is_csv = layout.separator == "," and not source.separator
         table = convert(rows, names, rules, is_csv or source.is_bare_table)

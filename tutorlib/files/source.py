@@ -1,10 +1,11 @@
 """Every format becomes delimited text, so that one set of rules reads them all."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain
 
+import numpy as np
 import pandas as pd
 
 from tutorlib.errors import TutorlibError
@@ -74,10 +75,18 @@ def quoted(cell: object) -> str:
     return '"' + text.replace('"', '""') + '"' if '"' in text or "," in text else text
 
 
-def rows_text(rows: Iterable[Iterable[object]], written: Callable[[Any], str] = quoted) -> str:
-    return "".join([",".join(map(written, row)) + "\n" for row in rows])
+def rows_text(rows: Iterable[Iterable[str]]) -> str:
+    return "\n".join(map(",".join, rows)) + "\n"
 
 
 def table_source(table: pd.DataFrame) -> FileText:
-    rows = table.astype(object).where(table.notna(), "").to_numpy().tolist()
-    return FileText(rows_text([table.columns, *rows]), ",", is_bare_table=True)
+    rows = zip(*(_written(column) for _, column in table.items()), strict=True)
+    return FileText(rows_text(chain([map(quoted, table.columns)], rows)), ",", is_bare_table=True)
+
+
+def _written(column: pd.Series) -> list[str]:
+    """Each distinct value is written once, unless types are mixed, since 1 would pass for True."""
+    if column.dtype == object:
+        return list(map(quoted, column.where(column.notna(), "").tolist()))
+    codes, values = pd.factorize(column)
+    return np.array([*map(quoted, values.tolist()), ""], dtype=object)[codes].tolist()

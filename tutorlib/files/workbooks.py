@@ -54,11 +54,12 @@ def read_workbook(content: bytes, name: str | None) -> FileText:
     hidden = tuple(map(int, _HIDDEN_ROW.findall(xml))) if b"hidden=" in xml else ()
     others = ", ".join(repr(each) for each in book.sheet_names if each != sheet.name)
     notes = (f"The sheet {sheet.name!r} was read, and not {others}.",) * bool(others and not name)
-    written = lru_cache(maxsize=None, typed=True)(quoted)  # most values come many times
     if len(rows[0]) == 1 and all(isinstance(row[0], str) for row in rows):
         text = "\n".join(cell_text(row[0]) for row in rows)  # perhaps a CSV file, all in column A
         return FileText(text, hidden_lines=hidden, notes=notes)
-    return FileText(rows_text(rows, written), ",", hidden_lines=hidden, notes=notes)
+    written = lru_cache(maxsize=None, typed=True)(quoted)  # most values come many times
+    text = rows_text(map(written, row) for row in rows)
+    return FileText(text, ",", hidden_lines=hidden, notes=notes)
 
 
 def _archive(content: bytes) -> zipfile.ZipFile | None:
