@@ -9,6 +9,6 @@
    that settles it (`cells`, `conversion`). What has one reading, but looks wrong, stays as
    written and is pointed out (`cautions`).
 
-`reading` runs the steps: `formats` makes any file text, `layout` finds its header, `grid` cuts it
-into cells, `rows` sorts the rows, and `conversion` makes the columns.
+`reading` runs the steps: `formats` makes any file text, `layout` finds its header, `cutting` makes
+a `grid` of its cells, `rows` sorts the rows, and `conversion` makes the columns.
 """

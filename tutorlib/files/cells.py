@@ -45,6 +45,7 @@ _PERSON = (
     rf"|(subj(ect)?|pat(ient)?|pt|participant|student|volunteer|animal|person){_NUMBERED}"
 )
 _ID_NAME = re.compile(rf"(?i:{_PERSON}|.*[\W_]ids?|(site|cent(er|re)){_NUMBERED})|.*[a-z]I[dD]")
+CODED_ID = re.compile(r"[^\d ]*\d[^ ]*")  # one word with a digit, such as S-101
 _CODE = re.compile(r"0\d+|\d{16,}")  # a leading zero, or more digits than a float holds
 _PLAIN_INTEGER = re.compile(r"(0|-?[1-9]\d{0,14})")
 _SCIENTIFIC = re.compile(r"\d[.,](\d+)[eE]\+(\d\d)")

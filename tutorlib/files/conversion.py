@@ -153,5 +153,8 @@ def _select(column: pd.Categorical | np.ndarray, rows: np.ndarray) -> pd.Categor
     is_used[codes] = True
     labels = column.categories[: is_used.sum()]  # pandas need not check a slice for repeats
     if not is_used[: len(labels)].all():
-        codes, labels = (np.cumsum(is_used) - 1).astype(codes.dtype)[codes], column.categories[is_used]
+        codes, labels = (
+            (np.cumsum(is_used) - 1).astype(codes.dtype)[codes],
+            column.categories[is_used],
+        )
     return pd.Categorical.from_codes(codes, labels, validate=False)

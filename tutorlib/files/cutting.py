@@ -190,12 +190,12 @@ def check_quotes(rows: Rows, layout: Layout) -> None:
 def check_short_rows(rows: Rows, layout: Layout, is_text: bool) -> None:
     """A few are damage. Many are the way of a program that leaves off empty cells at the end."""
     grid, separator, width = rows.grid, layout.separator, len(rows.grid.header)
-    if not (is_open := grid.holds(-1, [""]) & rows.is_data).any():
+    if not (ends_empty := grid.holds(-1, [""]) & rows.is_data).any():
         return
     if separator == SPACES:
         raise TutorlibError(
             "Its columns are separated by spaces and a row is short "
-            f"({on_lines(grid.lines[is_open])}), so there is no telling which value is absent. "
+            f"({on_lines(grid.lines[ends_empty])}), so there is no telling which value is absent. "
             "Write . or NA for each missing value."
         )
     body = layout.below("")
@@ -203,10 +203,10 @@ def check_short_rows(rows: Rows, layout: Layout, is_text: bool) -> None:
         body = re.sub(rf'"(?<![^{separator}\n]")[^"\n]*+"', "", body)
     elif body.count(separator) == (width - 1) * len(grid.lines):
         return  # all are there, without a look at each line
-    is_open &= grid.n_lines == 1
-    texts, widths = body.split("\n"), np.full(len(is_open), width)
-    places = (grid.lines[is_open] - layout.header_line - 1).tolist()
-    widths[is_open] = [texts[at].count(separator) + 1 for at in places]
+    ends_empty &= grid.n_lines == 1
+    texts, widths = body.split("\n"), np.full(len(ends_empty), width)
+    places = (grid.lines[ends_empty] - layout.header_line - 1).tolist()
+    widths[ends_empty] = [texts[at].count(separator) + 1 for at in places]
     is_short = widths < min(width, np.median(widths[rows.left]))
     if not len(lines := grid.lines[is_short & ~rows.is_kept]):
         return

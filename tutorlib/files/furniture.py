@@ -9,8 +9,9 @@ import re
 import numpy as np
 
 from tutorlib.errors import TutorlibError
-from tutorlib.files import cells, nonmem, summaries
+from tutorlib.files import cells, nonmem, signs, summaries
 from tutorlib.files.account import on_lines
+from tutorlib.files.grid import FOOT_ROWS
 from tutorlib.files.layout import PROSE
 from tutorlib.files.options import RowChoice
 from tutorlib.files.rows import Rows
@@ -41,7 +42,7 @@ def leave_out(rows: Rows, is_text: bool) -> None:
     if not is_text:
         doubtful[_headings(rows)] = doubtful[_unlike_block(rows)] = True
         doubtful[summaries.pooled(rows)] = True
-    if (doubtful := doubtful & rows.is_data & ~rows.is_kept).any():
+    if (doubtful := doubtful & rows.is_open).any():
         raise _question(rows, np.flatnonzero(doubtful))
 
 
@@ -55,7 +56,7 @@ def _leave_out_units(rows: Rows) -> None:
     words = {j: cell for j, cell in enumerate(row) if cell.strip("-–.=:")}
     units = {j for j, cell in words.items() if is_unit(cell)}
     is_record = any(grid.holds(j, [words[j]])[left[1:]].any() for j in words)
-    is_record |= 0 not in units | numeric and bool(summaries.ID_SHAPES[0].fullmatch(row[0]))
+    is_record |= 0 not in units | numeric and bool(cells.CODED_ID.fullmatch(row[0]))
     is_sparse = len(words) < len(row) and set(words) <= units | numeric
     has_units = units & numeric and (is_sparse or len(units) > len(words) / 2)
     if (has_units and not is_record) or (numeric and not words):
@@ -92,7 +93,7 @@ def _refuse_a_second_header(rows: Rows, is_text: bool) -> None:
     """Different words in place of all the numbers. After a gap, two words are enough."""
     grid, left = rows.grid, rows.left
     numeric = grid.numeric_columns(left[:1]) or grid.numeric_columns(left[-1:])
-    found = rows.is_data & ~rows.is_kept
+    found = rows.is_open
     for j in sorted(numeric, key=grid.n_labels):  # the quickest first
         if found.any():
             found &= grid.holds(j, ["", *(c for c in grid.labels(j) if not cells.looks_numeric(c))])
@@ -145,9 +146,9 @@ def _question(rows: Rows, doubtful: np.ndarray) -> TutorlibError:
     """It names the rows in the shortest way: by the labels that only they have, or by line."""
     grid, lines = rows.grid, rows.grid.lines[doubtful]
     choice = str(lines.tolist())
-    if len(lines) > summaries.FOOT_ROWS and (np.diff(doubtful) == 1).all():
+    if len(lines) > FOOT_ROWS and (np.diff(doubtful) == 1).all():
         choice = f"range({lines[0]}, {grid.lines_of(doubtful)[-1] + 1})"
-    for j in range(min(summaries.LABEL_COLUMNS, len(grid.header))) if len(lines) > 1 else ():
+    for j in signs.label_columns(grid) if len(lines) > 1 else ():
         labels = frozenset(grid.row(at)[j] for at in doubtful[:MOST_NOTES])
         is_short = len(labels) <= len(lines) / 2 and all(map(cells.is_word, labels))
         if is_short and np.array_equal(

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import filterfalse
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from tutorlib.files.options import RowChoice
 from tutorlib.files.source import cell_text
 
 SAMPLE_ROWS = 200
+FOOT_ROWS = 12  # the most that summaries below a table take up
 
 
 @dataclass
@@ -25,6 +27,7 @@ class CellGrid:
     mark: str  # the decimal mark of the columns of floats, if there are any
     absent: frozenset[str]  # the words for no value that their first rows have
     _numbers: dict[tuple[int, str], np.ndarray] = field(default_factory=dict)
+    _uncoded: dict[int, list[str]] = field(default_factory=dict)
 
     @property
     def end(self) -> int:
@@ -45,6 +48,12 @@ class CellGrid:
     def labels(self, j: int) -> list[str]:
         column = self.columns[j]
         return column.categories.tolist() if isinstance(column, pd.Categorical) else []
+
+    def uncoded_labels(self, j: int) -> list[str]:
+        """All but those such as S-101, of which there may be a million."""
+        if j not in self._uncoded:
+            self._uncoded[j] = list(filterfalse(cells.CODED_ID.fullmatch, self.labels(j)))
+        return self._uncoded[j]
 
     def n_labels(self, j: int) -> int:
         column = self.columns[j]

@@ -84,7 +84,7 @@ def _refuse_doses_of_placebo(rows: Rows, is_dose: np.ndarray) -> None:
     is_same = (np.diff(ids) == 0) & (np.diff(times) == 0)  # a sample just before or after a dose
     is_beside = np.append(is_same & is_dose[1:], False) | np.append(False, is_same & is_dose[:-1])
     alike = is_zero & np.isin(times, times[is_dose]) & ~is_dose & ~is_beside
-    if lines := grid.lines[alike & rows.is_data & ~rows.is_kept].tolist():
+    if lines := grid.lines[alike & rows.is_open].tolist():
         raise TutorlibError(
             f"Some rows have no AMT, but a DV of 0 where others have a dose ({on_lines(lines)}). "
             "They may be doses of placebo or non-responses. Mark every dose with a 1 in a column "

@@ -18,6 +18,11 @@ class Rows:
         self.is_empty = grid.holds_row([""] * len(grid.header))
         self.is_kept = grid.chosen(keep) & ~self.is_empty
 
+    @property
+    def is_open(self) -> np.ndarray:
+        """Taken for data so far, and not vouched for by the user."""
+        return self.is_data & ~self.is_kept
+
     def leave_out(self, reason: str | None, rows: np.ndarray, even_kept: bool = False) -> None:
         """`rows` is a mask, or positions. Those in the account already need no reason."""
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
