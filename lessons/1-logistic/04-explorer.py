@@ -8,6 +8,8 @@ from tutorlib.explorers import Axis, Explorer, Panel, Scene, Slider, Switch
 N = 20
 SLOPES = np.append(np.linspace(0, 8, 81), 16)  # the last stands in for an infinite slope
 INTERCEPTS = np.linspace(-18, 18, 721)[:, None]
+ETAS = INTERCEPTS - SLOPES, INTERCEPTS + SLOPES  # the log odds in each group
+LOG_1_PLUS_ODDS = np.logaddexp(0, ETAS)
 GRID = np.linspace(0, 4, 41)
 CUT_OFF = -(1.96**2) / 2
 
@@ -23,8 +25,8 @@ def profile(low: int, high: int, firth: bool) -> np.ndarray:
     With two groups, Firth's penalty adds half a response and half a non-response to each.
     """
     extra, total = 0.5 * firth, np.zeros(1)
-    for y, eta in (low, INTERCEPTS - SLOPES), (high, INTERCEPTS + SLOPES):
-        total = total + (y + extra) * eta - (N + 2 * extra) * np.logaddexp(0, eta)
+    for y, eta, log_1_plus_odds in zip((low, high), ETAS, LOG_1_PLUS_ODDS, strict=True):
+        total = total + (y + extra) * eta - (N + 2 * extra) * log_1_plus_odds
     best = total.max(axis=0)
     return best - best.max()
 
