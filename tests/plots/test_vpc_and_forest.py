@@ -47,3 +47,31 @@ def test_the_forest_draws_its_table(measure, scale, null):
     assert (ax.get_xscale(), ax.lines[0].get_xdata()[0]) == (scale, null)
     assert f"arm: b vs {AWKWARD}, {table.estimate.iloc[-1]:.2f}"[:-1] in ax.figure.get_label()
     ax.figure.draw_without_rendering()
+
+
+def test_an_infinite_ratio_has_an_arrow_and_no_dot():
+    arms = {"dose": [0, 10, 30, 100], "y": [0, 12, 21, 22]}
+    ax = tl.plots.forest(tl.fit_logistic("y ~ emax(dose)", arms, trials=30), {"dose": (0, 10)})
+    (low, _), (end, _) = ax.collections[0].get_segments()[0]
+    assert 1 < low < end < ax.get_xlim()[1] < 1000
+    assert (ax.lines[0].get_marker(), ax.lines[0].get_xdata()[0]) == (">", end)
+    assert ax.collections[1].get_offsets().count() == 0
+    assert f"∞ ({low:.1f} to ∞)" in ax.figure.get_label()
+
+
+def test_a_ratio_too_large_to_mean_anything_is_not_written_out():
+    ax = tl.plots.forest(FIT, {"conc": (0, 1e3, -1e3)})
+    assert ">10⁶ (>10⁶ to >10⁶); conc: -1000 vs 0, <10⁻⁶ (<10⁻⁶ to <10⁻⁶)" in ax.figure.get_label()
+
+
+@pytest.mark.parametrize("plot", [tl.plots.vpc, tl.plots.exposure_response])
+@pytest.mark.parametrize("columns", [2, 3])
+def test_legends_side_by_side_do_not_collide(plot, columns):
+    fig, axes = tl.plots.figure(1, columns)
+    for ax in axes:
+        plot(FIT, ax=ax)
+    fig.draw_without_rendering()
+    boxes = [ax.get_legend().get_window_extent() for ax in axes]
+    assert boxes[0].x0 >= 0
+    assert boxes[0].count_overlaps(boxes[1:]) == 0
+    assert axes[0].get_position().width > 0.55 / columns

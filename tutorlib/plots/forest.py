@@ -13,8 +13,8 @@ from tutorlib.fits.averaging import AveragingFit
 from tutorlib.fits.covariate_effects import covariate_effects
 from tutorlib.plots.display import figure, given_axes
 from tutorlib.plots.marks import intervals, rule
-from tutorlib.plots.style import GRID, INK
-from tutorlib.plots.text import literal
+from tutorlib.plots.style import GRID, INK, colour
+from tutorlib.plots.text import LARGEST_RATIO, literal, ratio_with_interval
 from tutorlib.results import with_interval
 
 MOST_LINES = 60
@@ -54,23 +54,18 @@ def forest(
             f"to show, as in forest(fit, [{table['predictor'][0]!r}])."
         )
     names = [f"{row.predictor}: {row.value} vs {row.reference}" for row in table.itertuples()]
-    numbers = [with_interval(row) for row in table.itertuples()]
+    is_ratio = fit.model.family != "normal" and measure != "difference"
+    numbers = list(map(ratio_with_interval if is_ratio else with_interval, table.itertuples()))
     if ax is None:
         whole, ax = figure(size=(6.4, 0.9 + 0.27 * len(table)))
         lines = "; ".join(f"{name}, {number}" for name, number in zip(names, numbers, strict=True))
         whole.set_label(f"Forest plot. {table.attrs['note']} {lines}.")
     ax, y = given_axes(ax), np.arange(len(table))
-    is_ratio = fit.model.family != "normal" and measure != "difference"
     limits = table[["estimate", "conf_low", "conf_high"]].to_numpy().T
     if is_ratio:
-        limits = limits.clip(1e-12, 1e12)
-        ax.set_xscale("log")
-        decades = np.log10(max(limits.max(), 1) / min(limits.min(), 1))
-        steps = (1, 2, 5) if decades < 2 else (1, 3) if decades < 3 else (1,)
-        ax.xaxis.set_major_locator(LogLocator(subs=steps, numticks=7))
-        ax.xaxis.set_major_formatter("{x:g}")
-        ax.minorticks_off()
-    intervals(ax, y, limits[0], limits[1], limits[2], "fit", horizontal=True)
+        _ratio_intervals(ax, y, limits)
+    else:
+        intervals(ax, y, limits[0], limits[1], limits[2], "fit", horizontal=True)
     rule(ax, x=1 if is_ratio else 0)
     for edge in y[1:][table["predictor"].to_numpy()[1:] != table["predictor"].to_numpy()[:-1]]:
         ax.axhline(edge - 0.5, color=GRID, linewidth=0.8)
@@ -87,3 +82,22 @@ def forest(
     label = f"{title} ({100 * confidence_level:g}% CI)\n{fill(held, 60, max_lines=3)}"
     ax.set_xlabel(literal(label.strip()), fontsize=9.5)
     return ax
+
+
+def _ratio_intervals(ax: Axes, y: np.ndarray, limits: np.ndarray) -> None:
+    """On a log scale. An interval that runs off it ends in an arrow, and an estimate has no dot."""
+    is_on_scale = (limits >= 1 / LARGEST_RATIO) & (limits <= LARGEST_RATIO)
+    shown = np.append(limits[is_on_scale], 1)
+    reach = max(2, (shown.max() / shown.min()) ** 0.15)
+    left, right = shown.min() / reach, shown.max() * reach
+    estimate, low, high = limits.clip(left, right)
+    ax.set_xscale("log")
+    intervals(ax, y, np.where(is_on_scale[0], estimate, np.nan), low, high, "fit", horizontal=True)
+    for ends, edge, arrow in (low, left, "<"), (high, right, ">"):
+        if (runs_off := ends == edge).any():
+            ax.plot(ends[runs_off], y[runs_off], arrow, color=colour("fit"), markersize=5)
+    decades = np.ptp(np.log10([*ax.get_xlim(), 1]))
+    steps = (1, 2, 5) if decades < 2.2 else (1, 3) if decades < 3.3 else (1,)
+    ax.xaxis.set_major_locator(LogLocator(subs=steps, numticks=7))
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.minorticks_off()

@@ -23,6 +23,7 @@ from tutorlib.fits.fitted_curve import CURVE_TABLE_NOTE
 from tutorlib.fits.inference import METHOD_NAMES
 from tutorlib.fits.logistic import LogisticFit
 from tutorlib.plots.exposure_response import exposure_response
+from tutorlib.plots.text import ratio_with_interval
 from tutorlib.reports.page import Page, ed50_in_words, interval_headers
 from tutorlib.results import Estimate, count, with_interval
 
@@ -177,7 +178,8 @@ class Scenario:
         """A table of estimates with their intervals. Shorter ones begin after the reference."""
         columns: dict[str, Any] = {self.heading: [f"{value:g}" for value in self.at]}
         for name, table in tables.items():
-            cells = [with_interval(row) for row in table.itertuples()]
+            as_text = ratio_with_interval if name == "odds_ratio" else with_interval
+            cells = list(map(as_text, table.itertuples()))
             columns[name.replace("_", " ").capitalize()] = [
                 *["reference"][: len(self.at) - len(cells)],
                 *cells,
@@ -201,9 +203,10 @@ class Scenario:
         if curve_variables(fit):
             under = fit.model.codings.exposure.text
             whose = "the typical subject's" if fit.model.is_mixed else "the"
-            ed50 = ed50_in_words(fit.ed50(), self.unit * (under.strip("`") == self.exposure))
+            found = fit.ed50()
+            ed50 = ed50_in_words(found, self.unit * (under.strip("`") == self.exposure))
             meaning = f"At this {under}, {whose} curve is at half its height on the {scale} scale."
-            is_finite = 0 < fit.ed50().estimate < float("inf")
+            is_finite = 0 < found.estimate < float("inf")
             facts = {"ED50": f"{ed50} {meaning}" if is_finite else ed50, **facts}
             caption += f" {CURVE_TABLE_NOTE}"
         page.heading("Model")

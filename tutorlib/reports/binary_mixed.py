@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from tutorlib import plots
 from tutorlib.fits.binary_mixed import BinaryMixedFit
+from tutorlib.plots.text import ratio_with_interval
 from tutorlib.reports.binary import ASSOCIATION, Scenario
 from tutorlib.reports.page import Page
 from tutorlib.results import count, with_interval
@@ -25,15 +26,13 @@ def binary_mixed_report(
     at: ArrayLike | None = None,
     held: Mapping[str, Any] | None = None,
 ) -> Page:
-    setting, page = (
-        Scenario.of(fit, exposure, unit, at, held),
-        Page(title or "Dose-response with random effects"),
-    )
+    setting = Scenario.of(fit, exposure, unit, at, held)
+    page = Page(title or "Dose-response with random effects")
     population, differences = setting.averages("wald", "wald")
     ratios = setting.against_reference(fit.odds_ratio)
     contrasts = (
         f"With 95% intervals, that difference is {with_interval(differences.iloc[-1])}. For the "
-        f"typical subject, the odds ratio is {with_interval(ratios.iloc[-1])}."
+        f"typical subject, the odds ratio is {ratio_with_interval(ratios.iloc[-1])}."
     )
     setting.conclude(page, "population's", population, [contrasts], _cautions(fit))
     size = f"{count(fit.n_subjects, 'subject')} with {count(fit.n_trials, 'outcome')}."

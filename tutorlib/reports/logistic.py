@@ -12,6 +12,7 @@ from tutorlib import plots
 from tutorlib.errors import ConvergenceError
 from tutorlib.fits.logistic import LogisticFit
 from tutorlib.numerics.logistic.separation import is_separated
+from tutorlib.plots.text import ratio_with_interval
 from tutorlib.reports.binary import ASSOCIATION, Scenario
 from tutorlib.reports.page import Page
 from tutorlib.reports.participants import Subject, repeated_ids
@@ -35,10 +36,8 @@ def logistic_report(
     new_data: pd.DataFrame | None = None,
     subject: Subject = None,
 ) -> Page:
-    setting, page = (
-        Scenario.of(fit, exposure, unit, at, held),
-        Page(title or "Logistic exposure-response analysis"),
-    )
+    setting = Scenario.of(fit, exposure, unit, at, held)
+    page = Page(title or "Logistic exposure-response analysis")
     # A curve can put a probability at 0 or 1, where Wald's interval says nothing.
     method = "profile" if fit.model.codings.formula.curve else fit.methods[0]
     p, differences = setting.averages(method, "profile")
@@ -47,7 +46,7 @@ def logistic_report(
         partial(fit.odds_ratio, method="profile" if is_profiled else None)
     )
     separated = fit.firth and is_separated(fit.design.X, fit.design.y, fit.design.trials)
-    difference, ratio = with_interval(differences.iloc[-1]), with_interval(ratios.iloc[-1])
+    difference, ratio = with_interval(differences.iloc[-1]), ratio_with_interval(ratios.iloc[-1])
     whose = "median patient's " if setting.averaged else ""
     contrasts = (
         f"With 95% intervals, the difference in probability is {difference} and the {whose}odds "

@@ -102,14 +102,7 @@ def interval_headers(level: float, estimate: str = "Estimate") -> dict[str, str]
 
 def ed50_in_words(ed50: Estimate, unit: str) -> str:
     value = "Infinite" if np.isinf(ed50.estimate) else f"{number(ed50.estimate)} {unit}".strip()
-    low, high = (
-        "a limit that was not found"
-        if np.isnan(each)
-        else "infinity"
-        if np.isinf(each)
-        else number(each)
-        for each in (ed50.conf_low, ed50.conf_high)
-    )
+    low, high = ("infinity" if np.isinf(x) else number(x) for x in (ed50.conf_low, ed50.conf_high))
     interval = f"{ed50.confidence_level * 100:g}% profile-likelihood interval"
     return f"{value}, with a {interval} from {low} to {high}."
 
