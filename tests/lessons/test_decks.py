@@ -66,6 +66,7 @@ def test_every_slide_fits(decks, page, lesson):
     assert page.locator("[data-mjx-error], [data-mml-node=mtext][fill=red]").count() == 0
     assert page.locator(".body:not(:has(.block))").count() <= 1, "Only the title may be bare."
     assert page.locator(".block.question").count() > 0
+    assert page.locator(".slide:has(.tq-question) > .notes:empty").count() == 0
     assert errors == []
 
 
