@@ -24,6 +24,13 @@ NESTED = tl.LinearMixedModel(
 )
 EMAX = tl.LinearModel("y ~ emax(dose)", [1, 10, np.log(15)], sigma=2)
 REFITS = 1000
+IN_R = ("lme4", "nls", "DoseFinding")
+NLS = "nls(y ~ a + b * dose / (dose + exp(c)), d, list(a=1, b=10, c=log(15)))"
+FIT_MOD = "fitMod(d$dose, d$y, model='emax', bnds=c(0.1, 150))"  # its default bounds for ED50
+FIT_MOD_TABLE = (
+    f"{{fit <- {FIT_MOD}; b <- coef(fit); "
+    "cbind(c(b[1:2], log(b[3])), sqrt(diag(vcov(fit))) / c(1, 1, b[3]))}"
+)
 
 
 class Unavailable(Exception):
@@ -103,15 +110,20 @@ def by_firthmodels(data):
     return np.append(fit.intercept_, fit.coef_), np.roll(fit.bse_, 1)
 
 
-def by_lme4(data, table, runs=1):
-    """`table` is R code for a coefficient table from the data frame d. Also gives R's own time."""
+def by_r(data, packages, found, runs=1):
+    """`found` is R code for a table of estimates and errors from the data frame d.
+
+    Also gives R's own CPU time: the mean of `runs`, since its clock counts whole milliseconds.
+    """
     if not shutil.which("Rscript"):
         raise Unavailable
     script = f"""
-        suppressMessages({{library(lmerTest); library(pbkrtest)}})
+        for (name in strsplit("{packages}", " ")[[1]]) library(name, character.only=TRUE)
         d <- read.csv(commandArgs(TRUE)[1])
-        seconds <- replicate({runs}, system.time(found <<- {table})[["elapsed"]])
-        cat(median(seconds), found[, 1], found[, 2])
+        run <- function() {found}
+        if ({runs} > 1) found <- run()
+        seconds <- system.time(for (each in 1:{runs}) found <- run())
+        cat(sum(seconds[1:2]) / {runs}, found[, 1], found[, 2])
     """
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "data.csv"
@@ -132,7 +144,9 @@ def binary_mixed(subjects, distinct, nodes):
     }
     if nodes == 1:  # the others have no quadrature for a random slope
         runners["mixedlm"] = partial(by_mixedlm_laplace, data, formula)
-        runners["lme4"] = partial(by_lme4, data, f"coef(summary(glmer({formula}, d, binomial)))")
+        runners["lme4"] = partial(
+            by_r, data, "lme4", f"coef(summary(glmer({formula}, d, binomial)))"
+        )
     return runners
 
 
@@ -142,7 +156,7 @@ def linear_mixed(subjects, each, method):
     runners = {
         "tutorlib": lambda: tidied(tl.fit_linear_mixed(formula, data), method),
         "mixedlm": partial(by_mixedlm, data, formula, method.replace("-", "_") + "_df"),
-        "lme4": partial(by_lme4, data, in_r, runs=5 if subjects < 1000 else 1),
+        "lme4": partial(by_r, data, "lmerTest pbkrtest", in_r, runs=5 if subjects < 1000 else 1),
     }
     if method == "satterthwaite":
         runners["glmm"] = partial(by_glmm, data, formula)
@@ -220,7 +234,10 @@ def simulation():
 
 
 def emax(refits):
-    """SciPy gets plain arrays and the true values to start from, and climbs to the nearest peak."""
+    """SciPy and nls get the true values to start from, and climb to the nearest peak.
+
+    DoseFinding searches a grid first, as we do. The loops get their simulated outcomes free.
+    """
     data = EMAX.simulate(tl.schedule(20, dose=[0, 5, 10, 25, 50, 100]), 15)
     dose, fit = data["dose"].to_numpy(float), tl.fit_linear(EMAX.formula, data)
 
@@ -235,6 +252,8 @@ def emax(refits):
         return {
             "tutorlib": lambda: tidied(tl.fit_linear(EMAX.formula, data), "wald"),
             "scipy": partial(by_scipy, data["y"].to_numpy()),
+            "nls": partial(by_r, data, "stats", f"coef(summary({NLS}))", 300),
+            "DoseFinding": partial(by_r, data, "DoseFinding", FIT_MOD_TABLE, 300),
         }
     outcomes = outcomes_of(fit.model, data)
 
@@ -242,7 +261,19 @@ def emax(refits):
         draws = tl.fit_linear(EMAX.formula, data).bootstrap(REFITS, rng=1).draws
         return spread(draws.to_numpy()[:, :3])
 
-    return {"tutorlib": ours, "scipy": lambda: spread([by_scipy(y)[0] for y in outcomes])}
+    def in_r(package, estimates):
+        each = (
+            f"vapply(d[-1], function(y) {{d <- list(dose=d$dose, y=y); {estimates}}}, numeric(3))"
+        )
+        table = pd.DataFrame(np.column_stack([dose, *outcomes])).rename(columns={0: "dose"})
+        return by_r(table, package, f"{{b <- {each}; cbind(rowMeans(b), apply(b, 1, sd))}}", 2)
+
+    return {
+        "tutorlib": ours,
+        "scipy": lambda: spread([by_scipy(y)[0] for y in outcomes]),
+        "nls": partial(in_r, "stats", f"coef({NLS})"),
+        "DoseFinding": partial(in_r, "DoseFinding", f"b <- coef({FIT_MOD}); c(b[1:2], log(b[3]))"),
+    }
 
 
 MONTE_CARLO = (0.18, 0.13)  # four standard errors of the gap between two sets of 1,000 draws

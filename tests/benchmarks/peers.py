@@ -3,8 +3,8 @@
     pip install glmm mixedlm firthmodels statsmodels
     python tests/benchmarks/peers.py [--only TEXT] [--save]
 
-Every peer is optional, and lme4 joins in where Rscript has it. A time is the median of several
-interleaved runs after a warm-up. `--save` redraws the plot on the book's speed page.
+Every peer is optional, and lme4, nls and DoseFinding join in where Rscript has them. A time is the
+median of several interleaved runs after a warm-up. `--save` redraws the plot on the speed page.
 """
 
 import os
@@ -21,7 +21,7 @@ import warnings  # noqa: E402
 from pathlib import Path  # noqa: E402
 
 import numpy as np  # noqa: E402
-from peer_tasks import TASKS, Unavailable  # noqa: E402
+from peer_tasks import IN_R, TASKS, Unavailable  # noqa: E402
 
 import tutorlib as tl  # noqa: E402
 
@@ -46,11 +46,11 @@ def race(runners):
             seconds, answers[name] = timed(run)
         except (ImportError, Unavailable):
             continue
-        slow = seconds > 3 * SECONDS_PER_TOOL or name == "lme4"
+        slow = seconds > 3 * SECONDS_PER_TOOL or name in IN_R
         times[name] = [seconds] if slow else []
     for _ in range(MOST_RUNS):
         for name, taken in times.items():
-            if sum(taken) < SECONDS_PER_TOOL and name != "lme4":
+            if sum(taken) < SECONDS_PER_TOOL and name not in IN_R:
                 taken.append(timed(runners[name])[0])
     return {name: statistics.median(taken) for name, taken in times.items()}, answers
 
