@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from tutorlib.errors import ConvergenceError
-from tutorlib.fits.identifiability import check_binary, check_curve, check_linear
+from tutorlib.fits.identifiability import check_bend, check_binary, check_exposures, check_linear
 from tutorlib.fits.scaling import CurvedScaling, RandomPart, Scaling, Solved
 from tutorlib.fits.separation import ordinary_solution
 from tutorlib.formulas.design import Design
@@ -27,9 +27,10 @@ from tutorlib.numerics.binary_mixed.solver import BinaryMixedSolution
 from tutorlib.numerics.emax.binary import (
     BinaryMixedProblem,
     LogisticProblem,
+    certain_placebo_rate,
     without_certain_placebo,
 )
-from tutorlib.numerics.emax.curve import LOG_OF_ZERO, Bendable, Orthonormal
+from tutorlib.numerics.emax.curve import Bendable, Orthonormal
 from tutorlib.numerics.emax.measured import LeastSquaresProblem, LinearMixedProblem
 from tutorlib.numerics.emax.problem import Problem
 from tutorlib.numerics.emax.search import CurvedSolution, solve_curve
@@ -128,8 +129,9 @@ def _why_no_peak(design: Design) -> str:
             "subjects differ in their plateau, or the doses miss the rise. Let Emax vary instead, "
             "as in (1 + emax(dose) | id), or use (1 | id)."
         )
-    rates = set((design.y / design.trials)[design.log_exposure == LOG_OF_ZERO])
-    if design.codings.bent_random.any() and rates in ({0}, {1}):
+    assert design.log_exposure is not None
+    rate = certain_placebo_rate(design.log_exposure, design.y, design.trials)
+    if design.codings.bent_random.any() and rate is not None:
         return (
             "Every outcome on placebo is the same, so the data cannot show how subjects differ "
             "there, apart from how their Emax does. Use (1 | id), or two bars for no correlation."
@@ -139,13 +141,14 @@ def _why_no_peak(design: Design) -> str:
 
 def _checked(design: Design) -> tuple[Span, Design, Scaling]:
     """The shapes to search, and the linear model at the middle one, if the data can support it."""
-    check_curve(design)
+    check_exposures(design)
     assert design.log_exposure is not None
     r = len(design.codings.terms) - design.X.shape[1]
     span = Span.of(design.log_exposure, r, design.codings.formula.ed50_varies)
-    held = design.with_shape_held(span.shape(span.middle)[0])
+    middle = span.shape(span.middle)[0]
+    held = design.with_shape_held(middle)
     scaling = Scaling.of(held)
-    check_curve(design, span.shape(span.middle)[0])
+    check_bend(design, middle)
     return span, held, scaling
 
 

@@ -16,8 +16,8 @@ from tutorlib.numerics.random_structure import RandomStructure
 from tutorlib.numerics.standardise import standardise
 
 
-def check_curve(design: Design, shape: np.ndarray | None = None) -> None:
-    """That there are exposures enough for a curve, and at `shape` that they can show its bend."""
+def check_exposures(design: Design) -> None:
+    """That there are enough different ones for a curve."""
     codings = design.codings
     assert codings.formula.curve is not None and design.log_exposure is not None
     r = len(codings.terms) - len(codings.bent)
@@ -29,8 +29,12 @@ def check_curve(design: Design, shape: np.ndarray | None = None) -> None:
             f"of which one may be zero, but these rows have {len(distinct)}. Use a line, or "
             f"compare the groups with C({name})."
         )
-    if shape is None:
-        return
+
+
+def check_bend(design: Design, shape: np.ndarray) -> None:
+    """That the other terms leave something of this shape to estimate."""
+    codings, name = design.codings, design.codings.exposure.text
+    assert codings.formula.curve is not None
     try:
         standardise(design.gradient(design.some_beta(shape)), codings.terms)
     except TutorlibError:

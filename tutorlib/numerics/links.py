@@ -73,7 +73,7 @@ def _logit_terms(
     eta: np.ndarray, y: np.ndarray, n: Any, loglik: bool = False, slope: bool = False
 ) -> RowTerms:
     # Every fit spends most of its time here, so arrays are reused in place.
-    odds = np.minimum(eta, LARGEST_EXPONENT)
+    odds = eta.clip(-np.inf, LARGEST_EXPONENT)  # quicker than `minimum`
     np.exp(odds, out=odds)
     inverse_q = odds + 1
     p = np.divide(odds, inverse_q, out=odds)
@@ -113,6 +113,11 @@ def _probit_terms(
         )
     score = sign * (likely * up - unlikely * down)
     return RowTerms(score, likely * up_weight + unlikely * down_weight, value, weight_slope)
+
+
+@np.errstate(over="ignore")
+def logistic_function(eta: Any) -> np.ndarray:
+    return 1 / (1 + np.exp(-eta))  # several times quicker than SciPy's
 
 
 def _logit_density(eta: np.ndarray) -> np.ndarray:
@@ -162,7 +167,7 @@ class Link:
 
 LOGIT = Link(
     "logit",
-    special.expit,
+    logistic_function,
     special.log_expit,
     special.logit,
     _logit_density,

@@ -16,7 +16,7 @@ from tutorlib.numerics.groups import Nesting, Runs
 from tutorlib.numerics.links import log_binomial_coefficient
 
 # Rows × nodes in one block: enough to repay NumPy's cost per call, few enough to stay in cache.
-CELLS_PER_BLOCK = 120_000
+CELLS_PER_BLOCK = 300_000
 ROWS_PER_BLOCK = 20_000
 FREE_PADDING = 4_000
 

@@ -145,7 +145,7 @@ class Likelihood:
 
     def _integrate(self, block: Block, mode: Mode) -> tuple[np.ndarray, AtNodes]:
         """Each subject's log L."""
-        u, eta = _move_nodes(mode, self.grid.t)
+        u, eta = _move_nodes(mode, self.grid)
         rows = self.link.terms(eta, block.y, block.trials, loglik=True, slope=self.nodes == 1)
         # h(u) = Σ ℓ_j − u′u / 2
         h = rows.loglik.sum(axis=1) - 0.5 * np.sum(u * block.levels.prior_pull(u), axis=0)
@@ -158,11 +158,10 @@ class Likelihood:
         return self.link.terms(mode.eta, block.y, block.trials, slope=True)
 
 
-def _move_nodes(mode: Mode, t: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _move_nodes(mode: Mode, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     """u = μ + C t, (d, K, B, S), and with it η = η(μ) + a′C t, (K, J, B, S)."""
-    u = mode.u[:, None] + np.einsum("qrbs,rk->qkbs", mode.C, t, order="C")
-    a_C = np.einsum("qjbs,qrbs->rjbs", mode.a, mode.C)
-    eta = (t.T @ a_C.reshape(len(a_C), -1)).reshape(-1, *mode.eta.shape)
+    u = mode.u[:, None] + grid.scaled_by(mode.C)
+    eta = grid.scaled_by(np.einsum("qjbs,qrbs->rjbs", mode.a, mode.C)[None])[0]
     eta += mode.eta
     return u, eta
 

@@ -28,6 +28,10 @@ class Grid(NamedTuple):
         log_weights = np.log(rule.weights) + rule.nodes**2 / 2
         return Grid(nodes, rule.nodes[index], log_weights[index].sum(axis=0))
 
+    def scaled_by(self, C: np.ndarray) -> np.ndarray:
+        """C t at every point: (·, d, ...) to (·, K, ...)."""
+        return (self.t.T @ C.reshape(*C.shape[:2], -1)).reshape(len(C), -1, *C.shape[2:])
+
     def first_and_rest(self) -> tuple[np.ndarray, np.ndarray]:
         """Log weights for the first direction, and for a grid of the others."""
         rest = len(self.t) - 1

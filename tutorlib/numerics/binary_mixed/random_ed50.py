@@ -19,7 +19,7 @@ from tutorlib.numerics.binary_mixed.blocks import Block, side_by_side
 from tutorlib.numerics.binary_mixed.derivatives import outer
 from tutorlib.numerics.binary_mixed.likelihood import Evaluation, Likelihood
 from tutorlib.numerics.binary_mixed.modes import MODE_TOLERANCE, MOST_MODE_STEPS
-from tutorlib.numerics.links import Link, RowTerms
+from tutorlib.numerics.links import Link, RowTerms, logistic_function
 
 LEAST_CURVATURE = 0.25  # so a rule is at most twice as wide as the prior
 NUDGE = 1e-6
@@ -43,7 +43,7 @@ class Integrand:
     ) -> None:
         self.block, self.link = block, link
         self.emax_columns, self.log_odds, self.hill = curve[:-2], curve[-2], curve[-1]
-        self.typical_e = _expit(self.log_odds)
+        self.typical_e = logistic_function(self.log_odds)
         self.emax = np.einsum("pjbs,kbp->kjbs", self.emax_columns, beta)
         self.base = np.einsum("pjbs,kbp->kjbs", block.X, beta) + block.offset
         self.base -= self.emax * self.typical_e
@@ -53,7 +53,7 @@ class Integrand:
     def at(self, u: np.ndarray) -> AtEffects:
         """For u (d, K, B, S)."""
         b0, b1 = (np.sum(each * u, axis=0)[:, None] for each in (self.a, self.c))
-        e = _expit(self.log_odds - self.hill * b1)
+        e = logistic_function(self.log_odds - self.hill * b1)
         eta = self.base + b0 + self.emax * e
         rows = self.link.terms(eta, self.block.y, self.block.trials, loglik=True)
         e_slope = self.hill * e * (e - 1)
@@ -113,7 +113,7 @@ class RandomEd50Likelihood(Likelihood):
             mu = integrand.mode(mu)
             C = self._rule_width(integrand, mu)
             self.modes[:, which[:, None], block.columns] = mu[:, 0]
-        u = mu + np.einsum("qrbs,rk->qkbs", C[:, :, 0], self.grid.t)
+        u = mu + self.grid.scaled_by(C[:, :, 0])
         at = integrand.at(u)
         logliks, posterior = block.levels.weigh(at.h, C[:, :, 0], self.grid)
         if not derivatives:
@@ -191,8 +191,3 @@ def _expected_curvature(
 
 def _solve(C: np.ndarray, slope: np.ndarray) -> np.ndarray:
     return stacks.apply(C, stacks.apply(stacks.transpose(C), slope))
-
-
-@np.errstate(over="ignore")
-def _expit(log_odds: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-log_odds))  # several times quicker than SciPy's

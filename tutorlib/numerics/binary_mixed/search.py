@@ -7,11 +7,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from tutorlib.errors import ConvergenceError
-from tutorlib.numerics.binary_mixed.blocks import CountedRows
 from tutorlib.numerics.binary_mixed.likelihood import Evaluation, Likelihood
 from tutorlib.numerics.binary_mixed.nodes import NODE_LADDER, SETTLED
+from tutorlib.numerics.binary_mixed.start import first_guess
 from tutorlib.numerics.columns import combined
-from tutorlib.numerics.links import Link
 from tutorlib.numerics.newton import (
     ONLY,
     Optimum,
@@ -21,7 +20,6 @@ from tutorlib.numerics.newton import (
     with_secants,
 )
 from tutorlib.numerics.random_structure import ZERO_SD, RandomStructure
-from tutorlib.numerics.standardise import cancelling
 
 PILOT_NODES = NODE_LADDER[0]  # the fewest with which Louis's Hessian is a good guide
 PILOT_ROWS = 2_500
@@ -81,6 +79,16 @@ class Climber:
     def in_x(self, at: Evaluation) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         gradient = at.scores.sum(axis=2) @ self.to_x
         return at.logliks.sum(axis=1), gradient, self.to_x.T @ at.hessian @ self.to_x
+
+    def gaps_from(self, other: Climber) -> np.ndarray:
+        """Each subject's ℓ less that under another rule, at the points that they last saw.
+
+        Those are a short step apart, over which ℓ gains the step times its mean score.
+        """
+        assert self.last and other.last
+        (x, mine), (other_x, theirs) = self.last, other.last
+        gain = self.to_x @ (x - other_x)[0] @ (mine.scores + theirs.scores)[0] / 2
+        return (mine.logliks - theirs.logliks)[0] - gain
 
     def approach(self, start: np.ndarray, tolerance: float, hessian: np.ndarray) -> Optimum:
         """Climb cheaply. `hessian` is a rough one, for rules too small for Louis's."""
@@ -153,21 +161,25 @@ def highest_peak(
     return climber.onto_boundary(optimum), reached, climber.likelihood.nodes
 
 
-def pilot_fit(
-    rows: CountedRows, link: Link, structure: RandomStructure, beta: np.ndarray
-) -> Optimum:
-    """A rough fit with few nodes, to a sample of the subjects if there are many."""
+def pilot_fit(wanted: Climber, beta: np.ndarray) -> Optimum:
+    """A rough fit with few nodes. If there are many subjects, it begins with a sample of them."""
+    rows, link, structure = wanted.likelihood.rows, wanted.likelihood.link, wanted.structure
     subjects = rows.nesting.subjects
-    step = max(min(len(rows.trials) // PILOT_ROWS, subjects.count // PILOT_SUBJECTS), 1)
-    sample = rows.take(subjects.codes % step == 0) if step > 1 else rows
-    climber = Climber(Likelihood(sample, link, PILOT_NODES), structure)
-    size = 0.8 if link.name == "logit" else 0.5
-    steeper = beta + 0.15 * (beta - cancelling(rows.X, rows.offset))  # than the average curve
-    start = np.concatenate([steeper, structure.coordinates(size * np.eye(len(rows.Z)))])[None]
-    pilot = maximise(climber.louis, start, tolerance=0.1, most_steps=8, reach=0.5)
-    if step > 1 and np.linalg.eigvalsh(-pilot.hessian[0, : len(beta), : len(beta)])[0] < 1:
+    step = min(len(rows.trials) // PILOT_ROWS, subjects.count // PILOT_SUBJECTS)
+    start = first_guess(rows, link, structure, beta)
+
+    def climb(climber: Climber, start: np.ndarray) -> Optimum:
+        return maximise(climber.louis, start, tolerance=0.1, most_steps=8, reach=0.5)
+
+    if step <= 1:
+        return climb(wanted.with_nodes(PILOT_NODES), start)
+    sample = rows.take(subjects.codes % step == 0)
+    pilot = climb(Climber(Likelihood(sample, link, PILOT_NODES), structure), start)
+    if np.linalg.eigvalsh(-pilot.hessian[0, : len(beta), : len(beta)])[0] < 1:
         # The sample missed something rare, so its β is not to be trusted.
         pilot.x[:, : len(beta)] = start[:, : len(beta)]
+    if wanted.likelihood.nodes > 2 * PILOT_NODES:  # each step here saves a far dearer one
+        return climb(wanted.with_nodes(PILOT_NODES), pilot.x)
     return pilot._replace(hessian=step * pilot.hessian)
 
 
@@ -181,12 +193,10 @@ def _refine(climber: Climber, rough: Optimum, raise_nodes: bool) -> tuple[Optimu
             break
         rough = climber.approach(rough.x, 1e-2, rough.hessian)
         climber.check_finite(rough)
-        assert climber.last is not None
-        (x, coarse), climber = climber.last, climber.with_nodes(nodes)
+        coarse, climber, x = climber, climber.with_nodes(nodes), rough.x
         climber.louis(x, ONLY)
-        assert climber.last is not None
         # Summing sizes, subject by subject, leaves no room for errors to cancel by luck.
-        earlier, change = change, np.abs(climber.last[1].logliks - coarse.logliks).sum()
+        earlier, change = change, np.abs(climber.gaps_from(coarse)).sum()
         # Where the changes are falling fast, the next one can be foreseen without paying for it.
         foreseen = climber.likelihood.settles_steadily and change * change < earlier * SETTLED / 10
         if change < SETTLED or foreseen:
@@ -194,8 +204,6 @@ def _refine(climber: Climber, rough: Optimum, raise_nodes: bool) -> tuple[Optimu
             if np.abs(optimum.x - x).max() < 0.1 * (1 + np.abs(x).max()):
                 return optimum, climber
             rough = optimum
-        else:
-            rough = rough._replace(x=x)
     if climber.likelihood.nodes > 45:
         raise _runaway(" Or give nodes=100 to accept an approximation.")
     raise ConvergenceError(

@@ -141,7 +141,7 @@ def solve_binary_mixed(
 ) -> BinaryMixedSolution:
     """From the fixed-effects estimate β (p,). Without `nodes`, their number is chosen here."""
     wanted = Climber(Likelihood(rows, link, nodes or PILOT_NODES, track), structure)
-    pilot = pilot_fit(rows, link, structure, beta)
+    pilot = pilot_fit(wanted, beta)
     optimum, reached, nodes = highest_peak(wanted, pilot, beta, raise_nodes=nodes is None)
     hessian, p = optimum.hessian[0], len(beta)
     return BinaryMixedSolution(

@@ -29,6 +29,12 @@ from tutorlib.numerics.solution import Estimates
 Binary = TypeVar("Binary", "LogisticProblem", "BinaryMixedProblem")
 
 
+def certain_placebo_rate(log_x: np.ndarray, y: np.ndarray, trials: np.ndarray) -> int | None:
+    """0 if no one on placebo has the event, and 1 if everyone has."""
+    rates = set((y / trials)[log_x == LOG_OF_ZERO])
+    return int(*rates) if rates in ({0}, {1}) else None
+
+
 def without_certain_placebo(problem: Binary) -> Binary:
     """The same problem, with columns that stay well scaled when no one on placebo has the event.
 
@@ -36,15 +42,15 @@ def without_certain_placebo(problem: Binary) -> Binary:
     finite. Columns that are orthonormal over those rows alone keep finite coefficients.
     """
     rows, dosed = problem.rows, problem.log_x > LOG_OF_ZERO
-    rates = np.unique(rows.y[0, ~dosed] / rows.trials[~dosed])
-    if rates.tolist() not in ([0], [1]) or dosed.sum() < len(problem.X.bare):
+    rate = certain_placebo_rate(problem.log_x, rows.y[0], rows.trials)
+    if rate is None or dosed.sum() < len(problem.X.bare):
         return problem
     X = problem.X._replace(counted=dosed)
     Q, _, independent = X.at(height(problem.log_x, problem.span.shape(problem.span.step)))
     y, trials = rows.y[:, dosed], rows.trials[None, dosed]
     others = BinaryRows(Q[:, 0, dosed], y, trials, problem.link, rows.offset[dosed])
     eta = maximise(others.loglik, others.start(), most_steps=30).x[0] @ Q[:, 0, ~dosed]
-    runs_off = independent[0] and ((2 * rates[0] - 1) * eta > 1e3).all()
+    runs_off = independent[0] and ((2 * rate - 1) * eta > 1e3).all()
     return replace(problem, X=X) if runs_off else problem
 
 
@@ -136,7 +142,7 @@ class BinaryMixedProblem(Problem):
         if self.ed50_varies:
             spread = self.structure.coordinates(0.7 * np.eye(self.structure.q))
             return np.append(1.15 * beta, spread)[None]
-        x = pilot_fit(rows, self.link, self.structure, beta).x
+        x = pilot_fit(self.climber(rows, self.span.middle, PILOT_NODES), beta).x
         return np.hstack([x[:, : len(beta)], self.structure.off_boundary(x[:, len(beta) :])])
 
     def held_objective(self, rows: CountedRows, w: np.ndarray) -> Objective:
