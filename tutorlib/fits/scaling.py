@@ -13,7 +13,7 @@ from tutorlib.formulas.coding import RandomCoding
 from tutorlib.formulas.design import Design
 from tutorlib.numerics.emax.problem import Problem
 from tutorlib.numerics.emax.search import CurvedSolution
-from tutorlib.numerics.emax.span import ends
+from tutorlib.numerics.emax.span import NEAR_AN_END, ends
 from tutorlib.numerics.profile import Quantity
 from tutorlib.numerics.random_structure import RandomStructure, random_structure
 from tutorlib.numerics.solution import Estimates, Solution
@@ -151,14 +151,16 @@ class CurvedScaling(Scaling):
         return np.hstack([beta, *spread, estimates.sigma])
 
     def unbounded(self, estimates: Estimates) -> np.ndarray:
-        span, x = self.curve.problem.span, estimates.beta
-        w, standard = np.split(x, [span.r], axis=1)
-        here, inside = self._at(x)[0], self._at(np.hstack([span.inward(w, 1e-4), standard]))[0]
-        runs_off = np.abs(here) > 30 * np.abs(inside)
-        if not estimates.sigma.size:  # log odds in the thousands: placebo has no events
-            is_huge = np.abs(standard).max(axis=1, keepdims=True) > 1e3
-            runs_off |= is_huge & (np.abs(here) > 1e3)
-        signs = np.sign(here) * runs_off
+        span, signs = self.curve.problem.span, np.zeros(estimates.beta.shape)
+        w, standard = np.split(estimates.beta, [span.r], axis=1)
+        # Log odds in the thousands: placebo has no events.
+        is_huge = (np.abs(standard).max(axis=1) > 1e3) & (not estimates.sigma.size)
+        if (doubtful := is_huge | ends(w, NEAR_AN_END).any(axis=1)).any():
+            inward = np.hstack([span.inward(w, NEAR_AN_END**2), standard])
+            here, inside = (self._at(x[doubtful])[0] for x in (estimates.beta, inward))
+            runs_off = np.abs(here) > 30 * np.abs(inside)
+            runs_off |= is_huge[doubtful, None] & (np.abs(here) > 1e3)
+            signs[doubtful] = np.sign(here) * runs_off
         signs[:, -span.r :] = ends(w)
         return signs
 

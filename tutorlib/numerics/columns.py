@@ -5,6 +5,8 @@ Replicates have columns of their own when each has its own ED50.
 
 import numpy as np
 
+FEW_COLUMNS = 6  # up to here, a dot product for each pair is quicker than a matrix product
+
 
 def combined(beta: np.ndarray, X: np.ndarray) -> np.ndarray:
     """Xβ: (B, p) to (B, n)."""
@@ -21,7 +23,10 @@ def crossed(X: np.ndarray, weight: np.ndarray | None = None) -> np.ndarray:
     if weight is not None and X.ndim == 2 and len(weight) > len(X) ** 2:  # one product serves all
         return (weight @ (X[:, None] * X).reshape(-1, X.shape[1]).T).reshape(-1, len(X), len(X))
     X = X.swapaxes(0, -2)
-    return (X if weight is None else X * weight[:, None]) @ X.mT
+    weighted = X if weight is None else X * weight[:, None]
+    if X.shape[-2] <= FEW_COLUMNS:
+        return np.vecdot(weighted[..., None, :], X[..., None, :, :])
+    return weighted @ X.mT
 
 
 def by_replicate(X: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ class Groups:
         """(..., n) to (..., groups)."""
         lines = values.reshape(-1, values.shape[-1])
         if len(lines) > self.count:  # many replicates of a small study
-            sums = lines @ (self.codes[:, None] == np.arange(self.count)).astype(float)
+            sums = lines @ self._membership
         else:
             sums = np.array([np.bincount(self.codes, line, self.count) for line in lines])
         return sums.reshape(*values.shape[:-1], self.count)
@@ -25,6 +25,10 @@ class Groups:
     def cross(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """Each group's left′ right: (a, n) and (b, n) to (a, b, groups)."""
         return np.array([self.sum(line * right) for line in left])
+
+    @cached_property
+    def _membership(self) -> np.ndarray:
+        return 1.0 * (self.codes[:, None] == np.arange(self.count))
 
     @cached_property
     def sizes(self) -> np.ndarray:

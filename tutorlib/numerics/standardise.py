@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tutorlib.errors import TutorlibError
+from tutorlib.numerics.columns import crossed
 
 # A column is aliased when the columns before it leave less than this share of it unexplained.
 ALIASED = 1e-11
@@ -54,7 +55,7 @@ def cancelling(columns: np.ndarray, offset: np.ndarray) -> np.ndarray:
 
 @np.errstate(over="ignore", invalid="ignore")
 def _mean_products(columns: np.ndarray) -> np.ndarray:
-    return columns @ columns.T / columns.shape[1]
+    return crossed(columns) / columns.shape[1]
 
 
 def _aliased(correlation: np.ndarray, names: Sequence[str]) -> TutorlibError:

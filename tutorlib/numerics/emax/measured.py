@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from tutorlib.numerics.binary_mixed.blocks import Merging
-from tutorlib.numerics.columns import combined
+from tutorlib.numerics.columns import combined, projected
 from tutorlib.numerics.emax.curve import Bendable, Orthonormal, height_slopes
 from tutorlib.numerics.emax.problem import Problem
 from tutorlib.numerics.emax.span import Span, ends
@@ -57,7 +57,8 @@ class LeastSquaresProblem(Problem):
 
     def held_objective(self, rows: PlainRows, w: np.ndarray) -> Objective:
         # Unlike its logarithm, the sum of squares is smooth even where the fit is nearly exact.
-        value = -rows.solved[1] / (2 * self._variance)
+        residuals = rows.y - combined(projected(rows.y, rows.X) / len(self.log_x), rows.X)
+        value = -np.vecdot(residuals, residuals) / (2 * self._variance)
         return lambda v, which: (value[which], v, v[:, None, :][:, :0])
 
     def held_slope(

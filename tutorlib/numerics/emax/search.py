@@ -144,6 +144,7 @@ def _held_climb(
     return v, np.where(usable & np.isfinite(value), value, -np.inf)
 
 
+@np.errstate(invalid="ignore")
 def _peaks(problem: Problem, x: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The points that are higher than their neighbours, best first, and whose they are."""
     values = _favouring_ends(values, x[..., : problem.span.r])
@@ -155,7 +156,13 @@ def _peaks(problem: Problem, x: np.ndarray, values: np.ndarray) -> tuple[np.ndar
     ranked = np.argsort(-merit, axis=1, kind="stable")[:, : PEAKS_PER_PARAMETER * problem.span.r]
     merit = np.take_along_axis(merit, ranked, axis=1)
     replicates, rank = np.nonzero(merit >= merit[:, :1] - RIVAL_DROP)
-    return x[replicates, ranked[replicates, rank]], replicates
+    chosen = replicates, ranked[replicates, rank]
+    # The top of the parabola through each and its two neighbours in ED50 is nearer still.
+    before, after = (each.reshape(values.shape)[chosen] - values[chosen] for each in around[:2])
+    starts, spacing = x[chosen], problem.span.grid[0, 1, 0]
+    inner = np.isfinite(before + after) & (before + after < 0)
+    starts[inner, 0] += spacing / 2 * (before - after)[inner] / (before + after)[inner]
+    return starts, replicates
 
 
 def _highest(

@@ -22,6 +22,7 @@ HILL_GRID = (0.25, 0.5, 1, 2, 4, 8)
 # Where ED50 varies, a steeper curve cannot be integrated over, and looks little different.
 HILLS_UNDER_INTEGRAL = (0.25, 5.0)
 AT_AN_END = 5e-4  # in w
+NEAR_AN_END = 0.01
 QUARTER_TURN = np.pi / 2
 
 

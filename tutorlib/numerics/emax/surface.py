@@ -13,13 +13,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tutorlib.errors import ConvergenceError
-from tutorlib.numerics.emax.span import MARGIN, Span, ends
+from tutorlib.numerics.emax.span import MARGIN, NEAR_AN_END, Span, ends
 from tutorlib.numerics.newton import ONLY
 from tutorlib.numerics.profile import Limit, Quantity, Surface
 
 Function = Callable[[np.ndarray], np.ndarray]  # points (B, k) to values (B,)
 
-NEAR_AN_END = 0.01  # in w
 BEYOND_REACH = 1e4  # times the quantity's usual size
 FAR = 10  # the same, where a search has gone as far as it may
 CLEAR_OF_AN_END = 0.15

@@ -33,7 +33,8 @@ class Weighted:
         self.n, self.structure, self.within = summaries.n, structure, summaries.within
         self._root = root.transpose(1, 2, 0)[..., None]
         # 1. Whiten each subject's q rows by C, where C C′ = (I + R ΛΛ′ R′)⁻¹.
-        self._a = a = stacks.product(summaries.reduced[:, :q], self._root)
+        R = summaries.reduced[:, :q]
+        self._a = a = stacks.product(R, self._root.repeat(R.shape[-1], axis=-1))
         C = stacks.inverse_root(stacks.plus_identity(stacks.product(a, stacks.transpose(a))))
         whitened = stacks.product(stacks.transpose(C), summaries.reduced)
         self.log_det_V = -2 * stacks.log_determinant(C).sum(axis=1)
@@ -68,9 +69,10 @@ class Weighted:
 
     def _F_E(self, right: np.ndarray) -> np.ndarray:
         """Σ F_i′ E_k right_i, for `right` shaped as F."""
-        pairs = self.F.swapaxes(1, 2)[:, None] @ right.transpose(0, 2, 3, 1)
-        sums = self.structure.subject.flat @ pairs.reshape(len(right) ** 2, -1)
-        return sums.reshape(-1, *self.T.shape).swapaxes(0, 1)
+        q, c, B, m = right.shape
+        pairs = self.F.reshape(-1, B, m).swapaxes(0, 1) @ right.reshape(-1, B, m).transpose(1, 2, 0)
+        by_effects = pairs.reshape(B, q, c, q, c).swapaxes(2, 3).reshape(B, q * q, c * c)
+        return (self.structure.subject.flat @ by_effects).reshape(B, -1, c, c)
 
     @cached_property
     def by_occasion(self) -> np.ndarray:

@@ -32,10 +32,10 @@ def highest_peak(
     return keep_best(first, doubtful, tries), first.joined(tries)
 
 
-def by_moments(rows: MeasuredRows) -> np.ndarray:
+def by_moments(rows: MeasuredRows, near: np.ndarray | None = None) -> np.ndarray:
     """A start: the Ω at which each subject's Z′V⁻¹r has its expected square, kept off the boundary.
 
-    The first pass has V = I. The second weights the subjects by what the first found.
+    The subjects are weighted by a like study's θ (1, k), `near`, or else by a first pass at V = I.
     """
     squares, df = rows.summaries.within_residual
     structure, floor = rows.structure, 0.05 * rows.nesting.subjects.count / rows.summaries.n
@@ -46,5 +46,5 @@ def by_moments(rows: MeasuredRows) -> np.ndarray:
         omega = omega + np.linalg.solve(at.second_order(), excess[:, :, None])[:, :, 0]
         return structure.map_eigenvalues(omega, lambda size: np.sqrt(np.maximum(size, floor)))
 
-    theta = improved(rows.unweighted, 0)
+    theta = improved(rows.unweighted, 0) if near is None else near.repeat(len(rows.y), axis=0)
     return improved(rows.weighted(theta), structure.squared(theta))

@@ -65,27 +65,28 @@ class LinearMixedSolution(MixedSolution):
         return self.rows.full_loglik(x, self.reml)
 
     def refit(self, y: np.ndarray) -> Estimates:
-        return self._from_here(replace(self.rows, y=y), REFIT_TOLERANCE)
+        return self._refitted(replace(self.rows, y=y), REFIT_TOLERANCE)[0]
 
     def refit_with_errors(self, y: np.ndarray, contrasts: np.ndarray) -> WithErrors:
-        rows = replace(self.rows, y=y)
-        optimum = highest_peak(rows, self.reml, by_moments(rows), REFIT_TOLERANCE / 100)[0]
-        found, at = estimates_at(rows, optimum.x, self.reml)
-        hessian = rows.structure.chain(found.theta, *at.profiled(self.reml)[1:])[1]
+        found, at = self._refitted(replace(self.rows, y=y), REFIT_TOLERANCE / 100)
+        hessian = at.structure.chain(found.theta, *at.profiled(self.reml)[1:])[1]
         df = satterthwaite(at, found.theta, hessian, self.reml).df(contrasts)
-        found = found._replace(succeeded=optimum.converged)
         return WithErrors.of(found, found.sigma[:, :, None] ** 2 * at.phi, contrasts, df)
 
     def without(self, subject: int) -> Estimates:
         rows = self.rows.take(self.rows.nesting.subjects.codes != subject)
         if np.linalg.eigvalsh(rows.X @ rows.X.T)[0] < 1e-10 * self.at_peak.n:
             return self.estimate.failed()  # some term rested on that subject alone
-        return self._from_here(rows, REFIT_TOLERANCE**2)
+        start = rows.structure.off_boundary(self.estimate.theta)
+        return self._refitted(rows, REFIT_TOLERANCE**2, start)[0]
 
-    def _from_here(self, rows: MeasuredRows, tolerance: float) -> Estimates:
-        start = rows.structure.off_boundary(self.estimate.theta).repeat(len(rows.y), axis=0)
+    def _refitted(
+        self, rows: MeasuredRows, tolerance: float, start: np.ndarray | None = None
+    ) -> tuple[Estimates, Weighted]:
+        start = by_moments(rows, self.estimate.theta) if start is None else start
         optimum = highest_peak(rows, self.reml, start, tolerance)[0]
-        return estimates_at(rows, optimum.x, self.reml)[0]._replace(succeeded=optimum.converged)
+        found, at = estimates_at(rows, optimum.x, self.reml)
+        return found._replace(succeeded=optimum.converged), at
 
     def posterior(self) -> Posterior:
         """The modes are ΛΛ′ Z′V⁻¹(y − Xβ), and the same with an occasion's column for Z."""

@@ -13,7 +13,7 @@ Shapes: X (p, rows), standardised; y and trials (B, rows); β (B, p).
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -37,7 +37,7 @@ class BinaryRows:
 
     def take(self, which: np.ndarray) -> BinaryRows:
         y, trials = (each[which] if len(each) > 1 else each for each in (self.y, self.trials))
-        return replace(self, X=of_replicates(self.X, which), y=y, trials=trials)
+        return BinaryRows(of_replicates(self.X, which), y, trials, self.link, self.offset)
 
     def eta(self, beta: np.ndarray, part: slice = slice(None)) -> np.ndarray:
         eta = combined(beta.astype(self.X.dtype), self.X[..., part])
@@ -76,12 +76,9 @@ class BinaryRows:
         return self.loglik(beta, which)[:2]
 
     def information(self, beta: np.ndarray, which: np.ndarray) -> np.ndarray:
-        return np.sum(
-            [
-                crossed(X, trials * self.link.information(eta))
-                for X, eta, _, trials in self._chunks(beta, which)
-            ],
-            axis=0,
+        chunks = self._chunks(beta, which)
+        return np.add.reduce(
+            [crossed(X, n * self.link.information(eta)) for X, eta, _, n in chunks]
         )
 
     def penalised(self, beta: np.ndarray, which: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
