@@ -107,3 +107,28 @@ def test_the_parents_peak_counts_where_the_metabolite_is_missing():
 def test_a_metabolite_in_fixed_proportion():
     with pytest.raises(tl.TutorlibError, match="Take out metabolite="):
         analyse(PARALLEL.assign(m=PARALLEL["conc"] / 3), metabolite="m")
+
+
+def single_and_multiple_doses(regimen):
+    """Simulated. Only 100 mg has a full last day: 200 mg is given once, and 400 mg has troughs."""
+    table = simulate("multiple doses", 2, 12, doses=(100, 200, 400)).table
+    dose, in_profile = table["treatment"], table["time"].between(0.5, 12)
+    lacking = (dose == "200 mg") | ((dose == "400 mg") & in_profile)
+    table = table[~((table["day"] == 7) & lacking)]
+    return table.replace({dose: dose + regimen for dose in ("100 mg", "400 mg")})
+
+
+def test_vouching_for_one_dose_leaves_the_doubts_about_others():
+    table = single_and_multiple_doses("")
+    analysis = analyse(table, day="day", exposure_checked=["200 mg"])
+    doubted = {each.treatment for each in analysis.objections.doubts}
+    assert "400 mg" in doubted and "200 mg" not in doubted
+    assert "The exposure on 200 mg is taken on trust" in repr(analysis.verdict())
+    assert "exposure_checked=['200 mg']" in " ".join(analyse(table, day="day").notes)
+    with pytest.raises(tl.TutorlibError, match="no drug '20 mg'"):
+        analyse(table, day="day", exposure_checked="20 mg")
+
+
+def test_a_dose_with_no_regimen_beside_ones_with_one_was_given_once():
+    doubts = analyse(single_and_multiple_doses(" QD"), day="day").objections.doubts
+    assert {each.treatment for each in doubts} == {"400 mg QD"}

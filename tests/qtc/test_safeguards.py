@@ -152,6 +152,7 @@ def test_true_crossovers_are_not_taken_for_restarted_ids():
 def test_widely_spread_concentrations_can_be_vouched_for():
     table = MILD.assign(conc=MILD["conc"] / np.where(MILD["subject"] == 4, 1000, 1))
     checked = advice_in(refusal(table, r"subject 4\b.*different units"), "exposure_checked")
+    checked += advice_in(refusal(table, "400 mg", exposure_checked=checked), "exposure_checked")
     assert "on trust" in repr(analyse(table, exposure_checked=checked).verdict())
 
 

@@ -164,3 +164,9 @@ def test_the_hour_before_the_dose_is_the_baseline_for_24_h(day):
     )
     assert 24 in set(early["time"]) and early["dqtc"].notna().all()
     np.testing.assert_allclose(early["dqtc"], exact["dqtc"])
+
+
+def test_each_treatment_may_have_its_own_analyte(adam):
+    adeg, adpc, expected = adam
+    adpc = adpc.assign(PARAMCD=np.where(adpc["USUBJID"] % 2, "ABC", "OTHER"))
+    assert from_adam(adeg, adpc, analyte=["ABC", "other"]) == expected

@@ -7,10 +7,11 @@ import pandas as pd
 
 from tutorlib.checks import one_of
 from tutorlib.errors import TutorlibError, suggest
-from tutorlib.qtc.adam_places import CARRIED, first_of, places_of, words
+from tutorlib.qtc.adam_places import first_of, places_of, words
 from tutorlib.qtc.correction import correct_qt
 from tutorlib.qtc.record import StudyRecord, listed
 from tutorlib.qtc.samples import join_samples
+from tutorlib.qtc.treatments import as_list
 from tutorlib.tables.columns import as_table, column, is_missing, numeric_column
 from tutorlib.tables.quantification import is_below_limit
 
@@ -28,7 +29,7 @@ def ecgs_from_adam(
     adeg: pd.DataFrame,
     adpc: pd.DataFrame | None = None,
     *,
-    analyte: str | None = None,
+    analyte: str | Sequence[str] | None = None,
     metabolite: str | None = None,
     parameters: Mapping[str, str] | None = None,
     treatment: str | None = None,
@@ -41,7 +42,8 @@ def ecgs_from_adam(
     QTcF is the file's own, if it has one and `qtc_changes` is not asked for another correction.
     Derived records (those with a DTYPE) are passed over, unless a time has only averages.
 
-    analyte, metabolite: PARAMCD in ADPC. The first is needed if there are several.
+    analyte, metabolite: PARAMCD in ADPC. The first is needed if there are several. It may be a
+        list, such as the drug and the positive control, if no sample has both.
     parameters: PARAMCD in ADEG, if not the usual: {"qt": ..., "rr": ...}, or "hr" or "qtc".
     treatment: its variable, if not TRTA or TRTP.
     time, day: variables with the nominal hours and the day of dosing, if not the usual.
@@ -70,11 +72,8 @@ def ecgs_from_adam(
         samples = _samples(adpc, places_of(adpc, "ADPC", *stated), analyte, metabolite, record)
         if not set(samples.get("treatment", [])) <= set(ecgs["treatment"]):
             samples = samples.drop(columns="treatment")  # named otherwise, so no use for matching
-        values = [
-            name
-            for name in ("conc", "metabolite", "conc_unit", *CARRIED)
-            if name in samples and name not in ecgs
-        ]
+        values = [name for name in samples if name not in {*ecgs, "period"}]
+        values.sort(key=lambda name: name != "conc")
         groups = [name for name in ("treatment", "period") if name in ecgs]
         ecgs = join_samples(
             ecgs,
@@ -186,7 +185,7 @@ def _complete_qtcf(ecgs: pd.DataFrame, record: StudyRecord) -> None:
 def _samples(
     adpc: pd.DataFrame,
     places: pd.DataFrame,
-    analyte: str | None,
+    analyte: str | Sequence[str] | None,
     metabolite: str | None,
     record: StudyRecord,
 ) -> pd.DataFrame:
@@ -198,7 +197,8 @@ def _samples(
     candidates = [code for code in present if code != (metabolite or "").upper()]
     if analyte is None and len(candidates) != 1:
         raise TutorlibError(f"ADPC has the analytes {present!r}. Name the drug's with analyte=.")
-    unused = [code for code in candidates if code != (analyte or code).upper()]
+    chosen = [str(code).upper() for code in as_list(analyte or candidates)]
+    unused = [code for code in candidates if code not in chosen]
     record.leave_out("Analytes of ADPC left out", len(unused), listed(unused))
     value = column(adpc, "AVAL").astype(object)
     if reported := first_of(adpc, "AVALC", "PCSTRESC"):  # "BLQ", for qtc_changes' blq= to settle
@@ -206,9 +206,9 @@ def _samples(
         above = words(adpc, reported).str.contains(ABOVE_LIMIT)  # which qtc_changes refuses
         value = value.mask((is_missing(value) & below) | above, adpc[reported])
     places, tables = places.drop(columns="day", errors="ignore"), []
-    for name, code in {"conc": analyte or candidates[0], "metabolite": metabolite}.items():
-        if code is not None:
-            own = wanted & (adpc["PARAMCD"] == one_of("The analyte", code.upper(), present))
+    for name, codes in {"conc": chosen, "metabolite": [metabolite] if metabolite else []}.items():
+        if known := [one_of("The analyte", str(code).upper(), present) for code in codes]:
+            own = wanted & adpc["PARAMCD"].isin(known)
             tables.append(places[own].assign(**{name: value[own].infer_objects()}))
     if unit := first_of(adpc, "AVALU", "PCSTRESU"):
         tables[0]["conc_unit"] = adpc[unit]

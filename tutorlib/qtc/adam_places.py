@@ -5,12 +5,13 @@ import pandas as pd
 
 from tutorlib.errors import TutorlibError
 from tutorlib.qtc import timeline
+from tutorlib.qtc.dose_groups import MOST_DOSES
 from tutorlib.qtc.ecg_table import MOST_UNLABELLED
 from tutorlib.qtc.record import listed
 from tutorlib.qtc.treatments import labels
 from tutorlib.tables.columns import column, is_missing, numeric_column
 
-CARRIED = ("DOSEA", "DOSEP", "COHORT")  # so that qtc_changes can ask about them
+DOSES = ("DOSEA", "DOSEP", "COHORT")  # these are carried even if they change within a period
 
 
 def words(table: pd.DataFrame, name: str, required: bool = False) -> pd.Series:
@@ -54,10 +55,24 @@ def places_of(
         hours = timeline.hours_since_first_dose(hours, places["day"], 1)
     elif time == "NFRLT" and hours.min() < -timeline.PREDOSE_HOURS:
         places["day"] = np.where(hours < -timeline.PREDOSE_HOURS, hours // 24, 1)
-    carried = {name: table[name] for name in CARRIED if first_of(table, name)}
+    carried = {name: table[name] for name in DOSES if first_of(table, name)}
     places = places.assign(time=hours, **carried)
     _check_visits(table, places, title)
+    places = places.assign(**_groups(table.drop(columns=list(carried)), places))
     return places if first_of(table, "APERIOD") else places.drop(columns="period")
+
+
+def _groups(table: pd.DataFrame, places: pd.DataFrame) -> dict[str, pd.Series]:
+    """The variables that split a treatment's periods, as a meal may, for `qtc_changes` to test."""
+    arm = places.get("treatment", places["period"] * 0)
+    period = places.groupby(["subject", "period", arm], dropna=False).ngroup()
+    found = {}
+    for name, values in table.drop(columns=["USUBJID", "PARAMCD", "DTYPE"]).items():
+        if 1 < values.nunique() <= MOST_DOSES:
+            values = values.mask(is_missing(values))
+            if values.groupby(period).nunique().max() == 1 < values.groupby(arm).nunique().max():
+                found[str(name)] = values.groupby(period).transform("first")
+    return found
 
 
 def _check_visits(table: pd.DataFrame, places: pd.DataFrame, title: str) -> None:

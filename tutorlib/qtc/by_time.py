@@ -10,10 +10,11 @@ import pandas as pd
 from tutorlib.checks import finite_number, finite_numbers, proportion
 from tutorlib.errors import TutorlibError
 from tutorlib.qtc import assumptions, exposure
+from tutorlib.qtc.meals import unlike_in_meals
 from tutorlib.qtc.model import analytes
 from tutorlib.qtc.record import Doubt, listed
 from tutorlib.qtc.selection import Selection, Treatments, select
-from tutorlib.qtc.treatments import stated_doses
+from tutorlib.qtc.treatments import as_list, says, stated_doses
 from tutorlib.qtc.verdict import (
     SENSITIVITY,
     THRESHOLD,
@@ -34,7 +35,7 @@ def qtc_by_time(
     *,
     positive_control: Treatments = None,
     control_times: float | Sequence[float] | None = None,
-    exposure_checked: bool = False,
+    exposure_checked: bool | Treatments = False,
     confidence_level: float = 0.9,
     threshold: float = THRESHOLD,
 ) -> "QtcByTime":
@@ -45,22 +46,20 @@ def qtc_by_time(
     drug: the drug, or a list of the treatments that are its doses. Needed if there are several.
     positive_control: its label. A pass then needs assay sensitivity too.
     control_times: the hours at which the plan tests the control; by default all.
-    exposure_checked: True if each treatment is known to be one dose, with all its days of dosing
-        and no two of them under the same times.
+    exposure_checked: the treatments, or True for all, that are known to be one dose, with all its
+        days of dosing and no two of them under the same times.
 
     Returns a `QtcByTime`.
 
     >>> tl.qtc_by_time(changes).verdict()
     """
     level = proportion("confidence_level", confidence_level)
-    selection, control = select(changes, drug, positive_control), None
+    selection, control = select(changes, drug, positive_control, exposure_checked), None
     if positive_control is not None:
         control = sensitivity_by_time(
-            select_control(changes, positive_control), level, control_times
+            select_control(changes, positive_control, exposure_checked), level, control_times
         )
-    doubts = selection.doubts(exposure_checked)
-    if not exposure_checked:
-        doubts += exposure.doubts_by_time(selection.rows)
+    doubts = selection.doubts() + exposure.doubts_by_time(selection.rows, selection.checked)
     threshold = finite_number("threshold", threshold)
     analysis = QtcByTime(selection, level, threshold, control, tuple(doubts))
     if analysis.course["ddqtc_high"].isna().all():
@@ -163,7 +162,7 @@ class QtcByTime(ShownAsSummary):
         used, doses = rows.dropna(subset="dqtc"), rows["treatment"][rows["active"] == 1].unique()
         findings = (assumptions.heart_rate_finding(self.course), assumptions.outlier_finding(rows))
         cautions = [each.finding for each in findings if each.status == "look"]
-        objections = [reason for dose in doses for reason in self._objections(dose)]
+        objections = list(dict.fromkeys(each for dose in doses for each in self._objections(dose)))
         cautions += [each.reason for each in self.doubts if each.reason not in " ".join(objections)]
         ends = used[used["active"] == 1].groupby("treatment")["time"].max()
         cautions += [
@@ -199,7 +198,8 @@ class QtcByTime(ShownAsSummary):
     def _objections(self, treatment: str) -> tuple[str, ...]:
         beyond = (self._beyond_ecgs(treatment, analyte) for analyte in self._exposures)
         unseen = self._unjudged(treatment) or next(filter(None, beyond), ())
-        return (*unseen, *self._misread(treatment))
+        meal = unlike_in_meals(self.selection.rows)[1] if says(treatment, "fed") else ""
+        return (*unseen, *self._misread(treatment), *filter(None, [meal]))
 
     @cached_property
     def _exposures(self) -> dict[str, tuple[pd.Series, pd.Series]]:
@@ -261,8 +261,10 @@ class QtcByTime(ShownAsSummary):
         )
 
 
-def select_control(changes: pd.DataFrame, control: Treatments) -> Selection:
-    selection = select(changes, list(np.atleast_1d(control)))  # type: ignore[arg-type]
+def select_control(
+    changes: pd.DataFrame, control: Treatments, checked: bool | Treatments
+) -> Selection:
+    selection = select(changes, as_list(control), None, checked)
     if selection.rows["treatment"][selection.rows["active"] == 1].nunique() > 1:
         raise TutorlibError(f"positive_control={control!r} must be one treatment.")
     return selection

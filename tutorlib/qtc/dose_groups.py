@@ -66,7 +66,11 @@ def _judge(
     # Doses close together may leave no clear mark on the concentrations, or there may be none.
     like_doses = (dose > 0).all() and (
         "dose" in str(name).casefold()
-        or (none_on_placebo and not (own["peak"] - np.log(dose)).var() > own["peak"].var())
+        or (
+            none_on_placebo
+            and dose.max() > 1.2 * dose.min()
+            and not (own["peak"] - np.log(dose)).var() > own["peak"].var()
+        )
     )
     levels = listed(sorted(own["level"].unique()))
     advice = f"add dose={name!r} so that each has its own Cmax. If not, add ignore={name!r}."

@@ -4,6 +4,7 @@
 """
 
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,8 @@ from tutorlib.qtc.peaks import (
     missed_by_some,
     missed_on_later_days,
 )
-from tutorlib.qtc.record import Doubt, listed
-from tutorlib.qtc.treatments import stated_doses
+from tutorlib.qtc.record import Doubt, listed, vouch_for
+from tutorlib.qtc.treatments import is_single_dose, stated_doses
 from tutorlib.results import number
 
 UNIT_GAP = 20  # no smaller ratio between neighbouring subjects' peaks is taken for another unit
@@ -31,7 +32,7 @@ USUAL_SD, WIDE_SD = 0.65, 0.8  # of log Cmax: coefficients of variation of 73% a
 UNLABELLED_SD = 0.6  # wide enough if the label states no dose; the FDA's verapamil has 0.53
 
 _CONVERT = "Convert the concentrations, or name their units' column with conc_unit=."
-_SETTLE = "If they are right as they stand, add exposure_checked=True."
+_IF_RIGHT = "If they are right as they stand,"
 
 
 def cmax(rows: pd.DataFrame, analyte: str = "conc") -> pd.Series:
@@ -40,19 +41,18 @@ def cmax(rows: pd.DataFrame, analyte: str = "conc") -> pd.Series:
     return np.exp(np.log(peaks[peaks > 0]).groupby("treatment").mean()).sort_values()
 
 
-def doubts(rows: pd.DataFrame, analyte: str, checked: bool) -> list[Doubt]:
-    """Refuse concentrations that are clearly of several sizes, unless they have been `checked`."""
+def doubts(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Doubt]:
+    """Refuse concentrations that are clearly of several sizes, except on `checked` treatments."""
     active = rows[rows["active"] == 1]
     highest, doses = cmax(active, analyte), stated_doses(active["treatment"].unique())
-    if not checked:
-        _check_between_doses(highest, doses)
+    _check_between_doses(highest, doses, checked)
     scheduled = rows["time"][(rows["active"] == 0) & rows["dqtc"].notna()].unique()
     found = []
     for key, own in active.groupby("treatment"):
         name = str(key)
         if name not in highest:
             is_low = doses[name] <= doses[highest.index].max() / 4
-            reason = f"It does not cover {name}, which has no concentration above zero."
+            reason = f"It does not cover {name}, which has no measured concentration above zero."
             found.append(Doubt(name, 1 if is_low else np.inf, reason))
             continue
         wide = own.set_index(["id", "occasion", "time"])[analyte].unstack()
@@ -60,23 +60,26 @@ def doubts(rows: pd.DataFrame, analyte: str, checked: bool) -> list[Doubt]:
         filled = filled_peaks(wide, expected)
         found += missed_by_some(name, wide, filled) + missed_by_all(name, wide, expected, scheduled)
         found += _capped(name, own[analyte])
-        if not checked:
-            found += missed_on_later_days(name, wide, expected)
-        if not checked and filled.max() > highest.max() / 10:
+        if name in checked:
+            continue
+        found += missed_on_later_days(name, wide, expected)
+        if filled.max() > highest.max() / 10:
             _check_holes(name, wide, expected)
             _check_between_days(name, expected.median())
             found += _clusters(name, filled, doses[name])
-    if not checked:
-        found += _cut_short(rows, analyte) + _out_of_order(highest, doses)
+    compared = _cut_short(rows, analyte) + _out_of_order(highest, doses)
+    found += [doubt for doubt in compared if doubt.treatment not in checked]
     prefix = "" if analyte == "conc" else "For the metabolite: "
     return [doubt._replace(reason=prefix + doubt.reason) for doubt in found]
 
 
-def doubts_by_time(rows: pd.DataFrame) -> list[Doubt]:
+def doubts_by_time(rows: pd.DataFrame, checked: set[str]) -> list[Doubt]:
     """What a comparison at each time assumes too: a treatment is one dose, followed to its end."""
-    found = _cut_short(rows, "conc")
+    found = [doubt for doubt in _cut_short(rows, "conc") if doubt.treatment not in checked]
     doses = stated_doses(rows["treatment"][rows["active"] == 1].unique())
-    for name, own in rows[rows["treatment"].isin(cmax(rows).index)].groupby("treatment"):
+    for name, own in rows[rows["treatment"].isin(set(cmax(rows).index) - checked)].groupby(
+        "treatment"
+    ):
         wide = own.set_index(["id", "occasion", "time"])["conc"].unstack()
         expected = expected_profiles(wide)
         peaks = filled_peaks(wide, expected)
@@ -106,7 +109,8 @@ def _cut_short(rows: pd.DataFrame, analyte: str) -> list[Doubt]:
     found, highest = [], cmax(rows, analyte)
     doses = stated_doses(rows["treatment"][active].unique())
     for key, own in rows[active].groupby("treatment"):
-        name = str(key)
+        if is_single_dose(name := str(key), doses.index):
+            continue
         peak = own.groupby("time")[analyte].mean().idxmax() if name in highest else 0
         lacking = ~days.isin(days[own.index]) & (rows["time"] > peak)
         later = rows[lacking]
@@ -125,9 +129,8 @@ def _cut_short(rows: pd.DataFrame, analyte: str) -> list[Doubt]:
         resumes = own["time"][own["time"] > later["time"].max()]
         when = f"until {resumes.min():g} h" if len(resumes) else ""
         when = f"after {before:g} h {when}".strip() if before > 0 else when
-        reason = (
-            f"{name} has no rows {when}, and {why}. If dosing did stop earlier on {name}, add "
-            "exposure_checked=True."
+        reason = f"{name} has no rows {when}, and {why}. If dosing did stop earlier, " + vouch_for(
+            name
         )
         found.append(Doubt(name, factor, reason, has_ecgs=False))
     return found
@@ -142,22 +145,24 @@ def _out_of_order(highest: pd.Series, doses: pd.Series) -> list[Doubt]:
             other = lower.idxmax()
             reason = (
                 f"Cmax is only {number(highest[name])} on {name}, but {number(lower[other])} on "
-                f"{other}. Check the labels, the units and any dilution of the samples. {_SETTLE}"
+                f"{other}. Check the labels, the units and any dilution of the samples. "
+                f"{_IF_RIGHT} {vouch_for(name)}"
             )
             factor = lower[other] / highest[name] * doses[name] / doses[other]
             found.append(Doubt(name, factor, reason))
     return found
 
 
-def _check_between_doses(highest: pd.Series, doses: pd.Series) -> None:
+def _check_between_doses(highest: pd.Series, doses: pd.Series, checked: set[str]) -> None:
     scaled = (highest / doses[highest.index]) if doses.notna().all() else highest
     scaled = scaled.sort_values()
-    if len(scaled) > 1 and (steps := scaled / scaled.shift()).max() > DOSE_GAP:
-        k = int(np.nanargmax(steps))
-        one, other = (f"{number(highest[name])} on {name}" for name in scaled.index[k - 1 : k + 1])
-        raise TutorlibError(
-            f"Cmax is {one} and {other}, as if in different units. {_CONVERT} {_SETTLE}"
-        )
+    for pair in pairwise(scaled.index):
+        if scaled[pair[1]] > DOSE_GAP * scaled[pair[0]] and not checked.issuperset(pair):
+            one, other = (f"{number(highest[name])} on {name}" for name in pair)
+            raise TutorlibError(
+                f"Cmax is {one} and {other}, as if in different units. {_CONVERT} {_IF_RIGHT} "
+                + vouch_for(*pair)
+            )
 
 
 def _check_between_days(name: str, profile: pd.Series) -> None:
@@ -167,7 +172,7 @@ def _check_between_days(name: str, profile: pd.Series) -> None:
     if peaks.max() > DOSE_GAP * peaks.min():
         raise TutorlibError(
             f"On {name}, the peak is {number(peaks.min())} on one day and {number(peaks.max())} "
-            f"on another, as if in different units. {_CONVERT} {_SETTLE}"
+            f"on another, as if in different units. {_CONVERT} {_IF_RIGHT} {vouch_for(name)}"
         )
 
 
@@ -181,7 +186,7 @@ def _check_holes(name: str, wide: pd.DataFrame, expected: pd.DataFrame) -> None:
         raise TutorlibError(
             f"On {name}, {holes.sum()} concentrations near the peak are zero or close to it "
             f"(subject {listed(who)}). Leave a "
-            f"missing sample empty, and give the others one unit. {_SETTLE}"
+            f"missing sample empty, and give the others one unit. {_IF_RIGHT} " + vouch_for(name)
         )
 
 
@@ -202,7 +207,8 @@ def _clusters(name: str, peaks: pd.Series, dose: float) -> list[Doubt]:
         f"On {name}, {k} of the subjects' peaks are near {number(np.exp(logs[:k].mean()))} and "
         f"{n - k} near {number(np.exp(logs[k:].mean()))} (subject "
         f"{listed(fewer.get_level_values('id'))}). Are they in different units, or from different "
-        f"doses? Name the column that says so with conc_unit= or dose=. {_SETTLE}"
+        f"doses? Name the column that says so with conc_unit= or dose=. {_IF_RIGHT} "
+        + vouch_for(name)
     )
     clustered, sd = p_value < CLUSTER_P, logs.std(ddof=1)
     too_wide = chdtrc(n - 1, (n - 1) * (sd / USUAL_SD) ** 2) < 0.002

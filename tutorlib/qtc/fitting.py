@@ -30,7 +30,7 @@ def concentration_qtc(
     random_slope: bool = True,
     positive_control: Treatments = None,
     control_times: float | Sequence[float] | None = None,
-    exposure_checked: bool = False,
+    exposure_checked: bool | Treatments = False,
     method: str = "kenward-roger",
     confidence_level: float = 0.9,
     threshold: float = THRESHOLD,
@@ -45,8 +45,8 @@ def concentration_qtc(
     random_slope: False gives every subject the same slope, or the same Emax.
     positive_control: its label. A pass then needs assay sensitivity too.
     control_times: test the control at these hours, and not by its concentrations.
-    exposure_checked: True if each treatment is known to be one dose in one unit, although its
-        concentrations differ widely.
+    exposure_checked: the treatments, or True for all, whose concentrations and days of dosing are
+        known to be right as they stand, although the analysis doubts them.
     method: "kenward-roger", "satterthwaite" or "wald".
     threshold: the effect to exclude, in ms.
 
@@ -64,10 +64,10 @@ def concentration_qtc(
         if unit and known_unit:
             rows[analytes(rows)] *= units.factor(known_unit, unit)
         data = usable(rows)
-        doubts = selection.doubts(exposure_checked)
+        doubts = selection.doubts()
         for analyte in analytes(rows):
-            doubts += exposure.doubts(rows, analyte, exposure_checked)
-            doubts += [] if exposure_checked else dipped_peaks(rows, analyte)
+            doubts += exposure.doubts(rows, analyte, selection.checked)
+            doubts += dipped_peaks(rows, analyte, selection.checked)
         periods = bool(period_effect) and has_periods(data)
         fitted = data.reset_index(drop=True)
         model = EffectModel(rows, fitted, random_slope, periods, method, level, shape)
@@ -75,14 +75,12 @@ def concentration_qtc(
         by_time = QtcByTime(selection, level, finite_number("threshold", threshold), control)
         unit_shown = unit or known_unit
         basis = selection.basis(data, model.cmax, unit_shown)
-        if exposure_checked:
-            basis += ("Each treatment is taken on trust to be one dose, in one unit.",)
-        objections = Objections(model, by_time, doubts, exposure_checked)
+        objections = Objections(model, by_time, doubts)
         return ConcentrationQtc(model, by_time, unit_shown, objections, basis)
 
-    selection, sensitivity = select(changes, drug, positive_control), None
+    selection, sensitivity = select(changes, drug, positive_control, exposure_checked), None
     if positive_control is not None:
-        control = select_control(changes, positive_control)
+        control = select_control(changes, positive_control, exposure_checked)
         if control_times is None and (control.rows["conc"] > 0).any():
             sensitivity = _sensitivity(analyse(control, None, "linear"))
         else:

@@ -137,6 +137,11 @@ class EffectModel:
         """The same model with the other shape."""
         return replace(self, shape="linear" if self.curved else "emax")
 
+    def without(self, unwanted: np.ndarray | pd.Series) -> "EffectModel":
+        """The same model, of fewer rows of `data`."""
+        data = self.data[~unwanted].reset_index(drop=True)
+        return replace(self, data=data, period_effect=self.period_effect and has_periods(data))
+
     @property
     def line(self) -> "EffectModel":
         return self.reshaped if self.curved else self

@@ -3,7 +3,7 @@
 A doubt counts against the verdict only where it could change it. Otherwise it is a caution.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,9 +11,10 @@ import pandas as pd
 
 from tutorlib.qtc import assumptions
 from tutorlib.qtc.by_time import IF_NONE_DUE, QtcByTime
+from tutorlib.qtc.meals import unlike_in_meals
 from tutorlib.qtc.model import EffectModel, analytes
 from tutorlib.qtc.odd_samples import odd_samples
-from tutorlib.qtc.record import Doubt, listed
+from tutorlib.qtc.record import Doubt, listed, vouch_for
 from tutorlib.results import number
 
 CLEAR_LOOP = 0.98  # the confidence level at which a loop overrules the line
@@ -25,7 +26,6 @@ class Objections:
     model: EffectModel
     by_time: QtcByTime
     doubts: list[Doubt]
-    exposure_checked: bool
 
     def to_cmax(self, treatment: str | None = None) -> list[str]:
         """Doubts about one dose's Cmax, or any dose's, under which it might not pass."""
@@ -85,9 +85,11 @@ class Objections:
             if limit >= threshold:
                 found.append(
                     f"{self._odd} Without them, the upper limit would be {number(limit)} ms. "
-                    "Correct them or leave them empty; if they are right, add "
-                    "exposure_checked=True."
+                    "Correct them or leave them empty; if they are right, "
+                    + vouch_for(*self.model.data["treatment"][self._is_odd].unique())
                 )
+        if self._meals and effect.conf_high < threshold:
+            found += self._to_meals(conc, treatment)
         masked = conc * self._masked_slope
         found += self.by_time.to_correction(f"At {number(conc)}", effect.conf_high, masked)
         limits = effect.conf_low, effect.conf_high
@@ -97,7 +99,7 @@ class Objections:
         """The doubts that bear on the highest exposure, but could not change the verdict."""
         cmax, upheld = self.model.cmax, " ".join(self.to_cmax())
         instead = " Against placebo, that dose passes at every time, which needs no Cmax."
-        return [self._odd] * bool(self._odd) + [
+        return [*filter(None, [self._odd, self._meals])] + [
             each.reason + (instead if np.isinf(each.factor) else "")
             for each in self.doubts
             if each.reason not in upheld
@@ -105,15 +107,36 @@ class Objections:
             and cmax.get(each.treatment, np.inf) * each.factor >= cmax.max()
         ]
 
+    def _to_meals(self, conc: float, treatment: str | None) -> list[str]:
+        """A pass needs the treatments that are alike in their meals to give it too."""
+        if self._alike_in_meals.data["active"].nunique() < 2:
+            return [self._meals]
+        limit = self._alike_in_meals.effect(conc, treatment).conf_high
+        then = f"Without {listed(self._unlike[0])}, the upper limit would be {number(limit)} ms."
+        return [f"{self._meals} {then}"] * bool(limit >= self.by_time.threshold)
+
+    @cached_property
+    def _unlike(self) -> tuple[list[str], str]:
+        return unlike_in_meals(self.model.rows)
+
+    @property
+    def _meals(self) -> str:
+        return self._unlike[1]
+
+    @cached_property
+    def _alike_in_meals(self) -> EffectModel:
+        return self.model.without(self.model.data["treatment"].isin(self._unlike[0]))
+
     @cached_property
     def _is_odd(self) -> np.ndarray:
         data = self.model.data
-        return np.any([odd_samples(data, name) for name in analytes(data)], axis=0)
+        odd = np.any([odd_samples(data, name) for name in analytes(data)], axis=0)
+        return odd & ~data["treatment"].isin(self.by_time.selection.checked).to_numpy()
 
     @cached_property
     def _odd(self) -> str:
         """The odd samples, in words; empty if there are none, or they have been checked."""
-        if self.exposure_checked or not self._is_odd.any():
+        if not self._is_odd.any():
             return ""
         periods = self.model.data[self._is_odd].groupby(["id", "treatment"])
         named = (
@@ -125,7 +148,7 @@ class Objections:
 
     @cached_property
     def _without_odd(self) -> EffectModel:
-        return replace(self.model, data=self.model.data[~self._is_odd].reset_index(drop=True))
+        return self.model.without(self._is_odd)
 
     @cached_property
     def _upheld(self) -> list[tuple[str, str]]:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tutorlib.qtc import exposure
-from tutorlib.qtc.record import Doubt, occasions_named
+from tutorlib.qtc.record import Doubt, occasions_named, vouch_for
 
 SPIKE = 4  # times its neighbours; a misplaced decimal point gives 10
 SUDDEN_HOURS = 2  # a trough between two doses takes longer than this to fall so far
@@ -30,15 +30,15 @@ def odd_samples(rows: pd.DataFrame, analyte: str) -> pd.Series:
     return empty | rows.index.isin(spike.index[spike]) | _in_dip(rows, analyte)
 
 
-def dipped_peaks(rows: pd.DataFrame, analyte: str) -> list[Doubt]:
+def dipped_peaks(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Doubt]:
     """Doses whose peaks are in dips, as when diluted samples are not multiplied back."""
-    dipped, found = rows[_in_dip(rows, analyte)], []
+    dipped, found = rows[_in_dip(rows, analyte) & ~rows["treatment"].isin(checked)], []
     for name, own in dipped.groupby("treatment"):
         if own["id"].nunique() > MOST_DIPPED * rows["id"][rows["treatment"] == name].nunique():
             reason = (
                 f"Concentrations fall suddenly and come back ({occasions_named(own)}), so Cmax is "
-                "unknown. Is a dilution factor missing? If they are right, add "
-                "exposure_checked=True."
+                "unknown. Is a dilution factor missing? "
+                f"If they are right, {vouch_for(name)}"
             )
             found.append(Doubt(str(name), np.inf, reason))
     return found

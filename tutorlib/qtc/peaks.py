@@ -6,7 +6,7 @@
 import numpy as np
 import pandas as pd
 
-from tutorlib.qtc.record import Doubt, listed
+from tutorlib.qtc.record import Doubt, listed, vouch_for
 
 LOST_BELOW = 20  # a sample this many times lower than expected stands for a missing one
 MOST_INFERRED = 3  # times the Cmax seen: beyond this, the peak is simply unknown
@@ -99,8 +99,8 @@ def missed_on_later_days(name: str, wide: pd.DataFrame, expected: pd.DataFrame) 
         return []
     reason = (
         f"On {name}, the drug goes on accumulating after {end:g} h, but no later row is near a "
-        f"dose's peak, so Cmax may be {factor - 1:.0%} higher. If there was no later peak, add "
-        "exposure_checked=True."
+        f"dose's peak, so Cmax may be {factor - 1:.0%} higher. If there was no later peak, "
+        + vouch_for(name)
     )
     return [Doubt(name, factor, reason, has_ecgs=False)]
 

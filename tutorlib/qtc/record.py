@@ -82,3 +82,8 @@ def listed(items: Iterable[object], separator: str = ", ", most: int = 8) -> str
 def occasions_named(rows: pd.DataFrame) -> str:
     ids = rows.groupby("treatment", sort=False)["id"].unique()
     return "subject " + listed((f"{listed(who)} on {name}" for name, who in ids.items()), "; ")
+
+
+def vouch_for(*treatments: object) -> str:
+    """The option that settles a doubt about these treatments' exposure, and about no other's."""
+    return f"give exposure_checked={[str(name) for name in treatments]!r}, or add to that list."

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.special import fdtrc, stdtrit
 
 from tutorlib.errors import TutorlibError
-from tutorlib.qtc.record import Doubt, StudyRecord
+from tutorlib.qtc.record import Doubt, StudyRecord, vouch_for
 
 MOST_LEVELS = 60
 CERTAIN_P, NOTICEABLE_MS = 1e-6, 1.5
@@ -93,7 +93,7 @@ def _doubt_days(ecgs: pd.DataFrame, point: pd.Series, record: StudyRecord) -> No
             reason = (
                 f"On {name}, ECGs that share a time differ more than on placebo, as if from two "
                 f"days whose effects are {gap:.1f} ms apart. Give their days with day=. If they "
-                "are replicates, add exposure_checked=True."
+                f"are replicates, {vouch_for(name)}"
             )
             record.doubts.append(Doubt(str(name), 1, reason, hidden_ms=float(gap)))
 

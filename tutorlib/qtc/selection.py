@@ -31,6 +31,7 @@ class Selection:
     design: str
     others: list[str]
     record: StudyRecord
+    checked: set[str]  # the treatments whose exposure the user vouches for
 
     def basis(
         self, used: pd.DataFrame, cmax: pd.Series, unit: str = "", needs: str = "concentration"
@@ -53,16 +54,18 @@ class Selection:
                 )
         if self.record.left_out:
             left_out.append(f"From the whole table: {' '.join(self.record.left_out)}")
+        trusted = f"The exposure on {listed(sorted(self.checked), most=99)} is taken on trust."
         return (
             f"It rests on {listed(arms, most=99)}. {correction}",
             *(left_out or ["Nothing was left out."]),
+            *[trusted] * bool(self.checked),
         )
 
-    def doubts(self, exposure_checked: bool) -> list[Doubt]:
+    def doubts(self) -> list[Doubt]:
         """Those that `qtc_changes` had about these treatments."""
         names = set(self.rows["treatment"].unique())
         own = [each for each in self.record.doubts if each.treatment in names]
-        return [each for each in own if not (exposure_checked and each.hidden_ms)]
+        return [each for each in own if not (each.treatment in self.checked and each.hidden_ms)]
 
     def assumptions(self) -> tuple[str, ...]:
         """What the table does not say, and no test of its values could rule out."""
@@ -103,7 +106,9 @@ class Selection:
         return due[np.isin(np.ceil(due / 24), np.ceil(own / 24))]
 
 
-def select(changes: pd.DataFrame, drug: Treatments, control: Treatments = None) -> Selection:
+def select(
+    changes: pd.DataFrame, drug: Treatments, control: Treatments, checked: bool | Treatments
+) -> Selection:
     """The doses of `drug`, among the treatments other than the positive `control`."""
     if not isinstance(changes, pd.DataFrame) or not {"dqtc", "ddhr", "drug"} <= set(changes):
         raise TutorlibError("The analysis needs the table that qtc_changes returns.")
@@ -130,7 +135,11 @@ def select(changes: pd.DataFrame, drug: Treatments, control: Treatments = None) 
         active["drug"][active["treatment"].isin(others)]
     )
     name = drugs[0] if whole else UNNAMED if drug is None else ", ".join(map(str, chosen))
-    return Selection(str(name), rows, design, others, StudyRecord.of(changes))
+    if checked is None or isinstance(checked, bool | np.bool_):
+        vouched = set(chosen if checked else ())
+    else:
+        vouched = set(chosen).intersection(_named(changes[changes["active"] == 1], checked))
+    return Selection(str(name), rows, design, others, StudyRecord.of(changes), vouched)
 
 
 def _named(active: pd.DataFrame, names: Treatments) -> list[str]:

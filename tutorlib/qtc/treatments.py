@@ -15,11 +15,12 @@ UNNAMED = "Drug"  # the drug of a label such as "100 mg"
 _AMOUNT = re.compile(
     r"(?:(?<![\w-])(\d)\s*[x×]\s*)?(\d[\d.,]*)\s*(mc|[mµμu]?)g\b(?:/\w+)?", re.IGNORECASE
 )
-_REGIMEN = re.compile(
-    r"\b(?:q\.?d|o\.?d|[btq]\.?i\.?d|bd|q\d+h|(?:once|twice|three times) (?:daily|a day)|daily"
-    r"|(?:single|multiple) doses?|[sm]ad|fed|fast(?:ed|ing))\b\.?",
-    re.IGNORECASE,
+_REPEATED = (
+    r"q\.?d|o\.?d|[btq]\.?i\.?d|bd|q\d+h|(?:once|twice|three times) (?:daily|a day)|daily"
+    r"|multiple doses?|mad"
 )
+_SINGLE = "single doses?|sad"
+_REGIMEN = re.compile(rf"\b(?:{_REPEATED}|{_SINGLE}|fed|fast(?:ed|ing))\b\.?", re.IGNORECASE)
 
 
 def text(value: object) -> str:
@@ -59,6 +60,16 @@ def amount(label: str) -> float:
     tablets, digits, prefix = found[0]
     each = pd.to_numeric(re.sub(r"(?<!^0),(?=\d{3})", "", digits).replace(",", "."), "coerce")
     return int(tablets or 1) * float(each) * 1000 * PREFIXES[prefix.casefold()]
+
+
+def says(label: str, words: str) -> bool:
+    return bool(re.search(rf"\b(?:{words})\b", label, re.IGNORECASE))
+
+
+def is_single_dose(label: str, every: Iterable[str]) -> bool:
+    """Whether a label says so, or gives only an amount where others of `every` give a regimen."""
+    bare = amount(label) > 0 and not says(label, _REPEATED)
+    return says(label, _SINGLE) or (bare and any(says(each, _REPEATED) for each in every))
 
 
 def stated_doses(names: Iterable[str]) -> pd.Series:

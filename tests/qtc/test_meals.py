@@ -1,0 +1,61 @@
+"""A meal shortens QTc, which must not be credited to a dose that was taken with one."""
+
+import numpy as np
+import pytest
+from qt_studies import analyse, as_adam, simulate
+
+import tutorlib as tl
+
+
+def with_a_meal(effect, placebos=("Placebo", "Placebo")):
+    """Simulated. The top dose, and any placebo labelled so, lose up to 9 ms to a meal."""
+    table = simulate("parallel", 3, effect, doses=(100, 300, 400)).table
+    label = table["treatment"].replace("400 mg", "400 mg fed")
+    label = label.mask(label == "Placebo", np.array(placebos)[table["subject"] % 2])
+    meal = 9 * np.exp(-(((table["time"] - 3) / 3) ** 2)) * (table["time"] > 0)
+    return table.assign(treatment=label, qt=table["qt"] - meal * label.str.contains("fed"))
+
+
+@pytest.mark.parametrize("placebos", [("Placebo", "Placebo"), ("Placebo fasted", "Placebo fed")])
+@pytest.mark.parametrize("method", [tl.concentration_qtc, tl.qtc_by_time])
+def test_a_meal_does_not_pass_a_dose(placebos, method):
+    changes = tl.qtc_changes(with_a_meal(12, placebos))
+    limit = method(changes).verdict().conf_high
+    verdict = method(changes, threshold=limit + 0.1).verdict()
+    assert sum("A meal shortens QTc" in line for line in verdict.objections) == 1
+    assert repr(verdict).count("A meal shortens QTc") == 1
+
+
+def test_a_small_effect_passes_with_a_caution():
+    verdict = tl.concentration_qtc(tl.qtc_changes(with_a_meal(2)), threshold=15).verdict()
+    assert verdict.excluded and "A meal shortens QTc" in " ".join(verdict.cautions)
+
+
+def test_fed_periods_apart_give_the_true_effect():
+    table = with_a_meal(12, ("Placebo fasted", "Placebo fed"))
+    verdict = analyse(table[table["treatment"].str.contains("fed")]).verdict()
+    assert verdict.conf_low < 12 < verdict.conf_high and "meal" not in repr(verdict)
+
+
+def test_a_fasted_placebo_cannot_pass_a_drug_that_was_always_fed():
+    table = with_a_meal(2, ("Placebo fasted", "Placebo fasted"))
+    table = table[table["treatment"].str.contains("fed|fasted")]
+    unlike, alike = (
+        tl.concentration_qtc(tl.qtc_changes(each), threshold=15).verdict()
+        for each in (table, table.replace("Placebo fasted", "Placebo"))
+    )
+    assert "A meal shortens QTc" in unlike.objections[0] and alike.excluded
+
+
+@pytest.mark.parametrize("tables", [(0, 1), (0,), (1,)])
+def test_adam_keeps_a_variable_that_splits_a_treatment(tables):
+    table = simulate("multiple doses", 1, per_arm=16).table
+    table["conc"] *= np.where(table["subject"] % 2, 2.5, 1)
+    adam = list(as_adam(table))
+    for k in tables:
+        adam[k] = adam[k].assign(MEAL=np.where(adam[k]["USUBJID"] % 2, "Y", "N"))
+    with pytest.raises(tl.TutorlibError, match="dose='MEAL'"):
+        tl.qtc_changes(tl.ecgs_from_adam(*adam))
+    cmax = tl.concentration_qtc(tl.qtc_changes(tl.ecgs_from_adam(*adam), dose="MEAL")).cmax
+    peaks = table.query("treatment == '400 mg' and subject % 2 == 1").groupby("subject")["conc"]
+    assert cmax["400 mg Y"] == pytest.approx(np.exp(np.log(peaks.max()).mean()))
