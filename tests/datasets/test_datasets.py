@@ -22,8 +22,12 @@ def offer(tmp_path, monkeypatch):
     requests = []
 
     class Handler(http.server.SimpleHTTPRequestHandler):
-        def log_request(self, *_):
+        def do_GET(self):
             requests.append(self.path)
+            if self.path.startswith("/good.csv?busy=") and len(requests) <= int(self.path[-1]):
+                self.send_error(503)
+            else:
+                super().do_GET()
 
     server = http.server.HTTPServer(
         ("127.0.0.1", 0), functools.partial(Handler, directory=tmp_path)
@@ -31,6 +35,7 @@ def offer(tmp_path, monkeypatch):
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     for variable in ("TUTORLIB_DATA", "TUTORLIB_OFFLINE"):
         monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setattr("time.sleep", lambda _: None)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(downloads, "cache_folder", lambda: tmp_path / "cache")
 
@@ -52,8 +57,14 @@ def test_a_download_falls_back_to_the_second_address_and_is_kept(offer, first):
     assert requests == []
     assert downloads.fetch("toy").read_bytes() == CONTENT
     assert downloads.fetch("toy").read_bytes() == CONTENT
-    assert requests == [f"/{first}", "/good.csv"]
+    assert requests == [f"/{first}"] * 3 + ["/good.csv"]
     assert tl.datasets.is_available("toy")
+
+
+def test_a_busy_server_is_asked_again(offer):
+    requests = offer("good.csv?busy=2")
+    assert downloads.fetch("toy").read_bytes() == CONTENT
+    assert len(requests) == 3
 
 
 def test_a_damaged_cache_is_replaced(offer):
@@ -63,10 +74,11 @@ def test_a_damaged_cache_is_replaced(offer):
 
 
 def test_a_failed_download_says_what_to_get_and_where_to_put_it(offer, tmp_path):
-    offer("absent.csv")
+    offer("good.csv?busy=3", "absent.csv", "changed.csv")
     with pytest.raises(DataUnavailableError) as raised:
         downloads.fetch("toy")
-    for part in ("toy.csv", "/absent.csv", str(tmp_path / "cache"), "TUTORLIB_DATA"):
+    causes = ["=3 (answered 503", "/absent.csv (answered 404", "/changed.csv (gave another file)"]
+    for part in ("toy.csv", *causes, str(tmp_path / "cache"), "TUTORLIB_DATA"):
         assert part in str(raised.value)
 
 

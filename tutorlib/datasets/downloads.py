@@ -8,6 +8,7 @@ from pathlib import Path
 from tutorlib.errors import DataUnavailableError, TutorlibError, suggest
 
 TIMEOUT_SECONDS = 10
+RETRIES = 2  # at each address
 
 
 @dataclass(frozen=True)
@@ -86,25 +87,31 @@ def _download(source: Source) -> Path:
     import pooch
 
     offline = os.environ.get("TUTORLIB_OFFLINE", "0") not in ("", "0")
-    cause = "TUTORLIB_OFFLINE forbids downloads" if offline else "the download failed"
+    causes = dict.fromkeys(source.addresses, "not tried, since TUTORLIB_OFFLINE is set")
     for address in () if offline else source.addresses:
+        store = pooch.Pooch(
+            cache_folder(),
+            base_url="",
+            registry={source.file_name: source.sha256},
+            urls={source.file_name: address},
+            retry_if_failed=RETRIES,
+        )
         try:
-            path = pooch.retrieve(
-                address,
-                f"sha256:{source.sha256}",
-                fname=source.file_name,
-                path=cache_folder(),
-                downloader=pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS),
-            )
-        except ValueError:
-            cause = "the download was not the expected file"
-        except OSError as error:
-            cause = f"the download failed ({type(error).__name__})"
-        else:
-            return Path(path)
-    addresses = "".join(f"\n  {address}" for address in source.addresses)
+            downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
+            return Path(store.fetch(source.file_name, downloader=downloader))
+        except (OSError, ValueError) as error:
+            causes[address] = _cause(error)
+    addresses = "".join(f"\n  {address} ({cause})" for address, cause in causes.items())
     raise DataUnavailableError(
-        f"{source.file_name} is not on this computer, and {cause}. Get it from{addresses}\n"
-        f"and put it in {cache_folder()}, or in a folder named by the environment variable "
-        "TUTORLIB_DATA."
+        f"{source.file_name} is not on this computer, and was not downloaded. Get it from"
+        f"{addresses}\nand put it in {cache_folder()}, or in a folder named by the environment "
+        "variable TUTORLIB_DATA."
     )
+
+
+def _cause(error: OSError | ValueError) -> str:
+    if (response := getattr(error, "response", None)) is not None:
+        return f"answered {response.status_code} {response.reason}"
+    if isinstance(error, OSError):
+        return error.strerror or f"failed with {type(error).__name__}"
+    return "gave another file"
