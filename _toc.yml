@@ -6,6 +6,7 @@ meta:
 parts:
   - caption: Before you start
     chapters:
+      - file: book/installing
       - file: book/placement
       - file: book/python-primer
       - file: book/mathematics

@@ -6,6 +6,7 @@ python course.py lint       check the code's style and types
 python course.py COMMAND    any other `tutorlib` command, such as book or slides
 """
 
+import ast
 import hashlib
 import os
 import shlex
@@ -25,6 +26,33 @@ TOOLS = ENVIRONMENT / "test-tools"
 # In each of those two folders: empty while an install runs, then a hash of what was installed.
 STAMP = "course-stamp.txt"
 
+PIP = [str(PYTHON), "-m", "pip", "--disable-pip-version-check"]
+UV = "uv==0.14.0"  # installs the rest several times as fast as pip
+# uv reads none of pip's settings, so it is given each by these variables.
+UV_NAMES = {
+    "index-url": ["UV_DEFAULT_INDEX"],
+    "extra-index-url": ["UV_INDEX"],
+    "find-links": ["UV_FIND_LINKS"],
+    "trusted-host": ["UV_INSECURE_HOST"],
+    "constraint": ["UV_CONSTRAINT"],
+    "proxy": ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"],
+    "cert": ["SSL_CERT_FILE"],
+    "timeout": ["UV_HTTP_TIMEOUT"],
+    "default-timeout": ["UV_HTTP_TIMEOUT"],
+}
+# These have no bearing on which packages come, or from where.
+HARMLESS = {
+    "break-system-packages",
+    "cache-dir",
+    "config-file",
+    "disable-pip-version-check",
+    "no-cache-dir",
+    "progress-bar",
+    "require-virtualenv",
+    "retries",
+    "root-user-action",
+}
+
 
 def fingerprint(*names: str) -> str:
     """Changes with these files, and when the folder moves, which breaks an environment."""
@@ -36,16 +64,53 @@ def stamp_of(folder: Path) -> "str | None":
     return (folder / STAMP).read_text() if (folder / STAMP).exists() else None
 
 
-def pip_install(*arguments: str) -> None:
-    pip = [str(PYTHON), "-m", "pip", "install", "--disable-pip-version-check", "--no-compile"]
-    subprocess.run([*pip, "--quiet", "--no-warn-script-location", *arguments], cwd=ROOT, check=True)
+def pip_settings() -> "dict[str, str]":
+    """Those that apply to `pip install`, from all of pip's files and variables."""
+    lines = subprocess.check_output([*PIP, "config", "list"], text=True).splitlines()
+    return {
+        name.removeprefix(section): ast.literal_eval(value)
+        for section in ("global.", "install.", ":env:.")  # each overrides those before it
+        for name, _, value in (line.partition("=") for line in lines)
+        if name.startswith(section)
+    }
+
+
+def uv_variables() -> "dict[str, str] | None":
+    """Those that make uv look where pip does and nowhere else. None if it cannot be made to."""
+    settings = {name: value for name, value in pip_settings().items() if name not in HARMLESS}
+    if not settings.keys() <= UV_NAMES.keys():
+        return None
+    variables = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("UV_") or name == "UV_CACHE_DIR"
+    }
+    variables.update(UV_NO_CONFIG="1", UV_SYSTEM_CERTS="1", UV_INDEX_STRATEGY="unsafe-best-match")
+    for name, value in settings.items():
+        separator = "," if name == "find-links" else " "
+        variables.update(dict.fromkeys(UV_NAMES[name], separator.join(value.split())))
+    return variables
+
+
+def install(*arguments: str) -> None:
+    """With uv, unless it cannot follow pip's settings, cannot be had, or fails."""
+    pip = [*PIP, "install", "--quiet", "--no-compile", "--no-warn-script-location"]
+    uv = [str(PYTHON), "-m", "uv", "pip", "install", "--quiet", f"--python={PYTHON}"]
+    uv.append("--link-mode=copy")  # OneDrive's folders refuse hard links
+    if variables := uv_variables():
+        get_uv = [*pip, "--only-binary=uv", "--retries=0", UV]
+        if not subprocess.run(get_uv, cwd=ROOT, capture_output=True).returncode:
+            if not subprocess.run([*uv, *arguments], cwd=ROOT, env=variables).returncode:
+                return
+            print("Trying again with pip, which is slower.", flush=True)
+    subprocess.run([*pip, *arguments], cwd=ROOT, check=True)
 
 
 def install_course() -> None:
     wanted, found = fingerprint("requirements.txt", "pyproject.toml"), stamp_of(ENVIRONMENT)
     if found == wanted and PYTHON.exists():
         return
-    print("Installing the course in .venv. This takes a minute or two, once.", flush=True)
+    print("Installing the course in .venv. This happens once, and needs about 700 MB.", flush=True)
     # An interrupted install can leave half a package, which pip would take for a whole one.
     if found == "" or (found and not PYTHON.exists()):
         venv.EnvBuilder(clear=True).ensure_directories(ENVIRONMENT)
@@ -53,7 +118,7 @@ def install_course() -> None:
     (ENVIRONMENT / STAMP).write_text("")
     if not found or not PYTHON.exists():
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-    pip_install("-r", "requirements.txt", "-e", ".")
+    install("-r", "requirements.txt", "-e", ".")
     (ENVIRONMENT / STAMP).write_text(wanted)
 
 
@@ -63,7 +128,7 @@ def install_tools() -> None:
         print("Installing the test tools.", flush=True)
         if TOOLS.exists():
             shutil.rmtree(TOOLS)
-        pip_install("--prefix", str(TOOLS), "-r", "tests/requirements.txt")
+        install("--prefix", str(TOOLS), "-r", "tests/requirements.txt")
         (TOOLS / STAMP).write_text(wanted)
 
 

@@ -204,7 +204,12 @@ def lab(chromium, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def learners_lab(chromium, tmp_path_factory):
+def learners_lab(chromium, started_lab):
+    return started_lab
+
+
+@pytest.fixture(scope="module")
+def started_lab(tmp_path_factory):
     """The JupyterLab that `tutorlib start` opens, on a fresh copy of the course."""
     home, root = tmp_path_factory.mktemp("jupyter"), tmp_path_factory.mktemp("course")
     with running_lab(["tutorlib", "start", "."], root, home) as running:

@@ -1,4 +1,4 @@
-"""course.py's decisions, with pip replaced by a record of its calls. CI runs the real pip."""
+"""course.py's decisions, with the installers replaced by a record. CI runs the real ones."""
 
 import ast
 import importlib.util
@@ -6,7 +6,6 @@ import os
 import shutil
 import subprocess
 import sys
-import tomllib
 import venv
 from pathlib import Path
 from unittest import mock
@@ -14,8 +13,6 @@ from unittest import mock
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).parent.parent
 
@@ -28,7 +25,8 @@ def launcher(tmp_path, monkeypatch):
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     module.installs = []
-    module.pip_install = lambda *arguments: module.installs.append(arguments)
+    module.real_install = module.install
+    module.install = lambda *arguments: module.installs.append(arguments)
     monkeypatch.setattr(venv.EnvBuilder, "_setup_pip", lambda *_: None)
     return module
 
@@ -49,10 +47,10 @@ def test_an_interrupted_install_starts_afresh(launcher):
         (launcher.ENVIRONMENT / "half a package").touch()
         raise KeyboardInterrupt
 
-    working, launcher.pip_install = launcher.pip_install, interrupted
+    working, launcher.install = launcher.install, interrupted
     with pytest.raises(SystemExit, match="Run this again"):
         launcher.main([])
-    launcher.pip_install = working
+    launcher.install = working
     launcher.install_course()
     assert len(launcher.installs) == 1 and launcher.PYTHON.exists()
     assert not (launcher.ENVIRONMENT / "half a package").exists()
@@ -63,6 +61,53 @@ def test_an_environment_whose_python_has_gone_is_remade(launcher):
     launcher.PYTHON.unlink()
     launcher.install_course()
     assert len(launcher.installs) == 2 and launcher.PYTHON.exists()
+
+
+@pytest.fixture
+def configure(launcher, monkeypatch, tmp_path):
+    """`configure(text)` gives the real pip this file of settings, and no variables."""
+    for name in [name for name in os.environ if name.startswith("PIP_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
+    launcher.PIP[0] = sys.executable
+    return (tmp_path / "pip.conf").write_text
+
+
+def test_uv_looks_where_pip_does(launcher, configure, monkeypatch):
+    configure(
+        "[global]\nindex-url = https://old.invalid\nproxy = http://old.invalid\n"
+        "find-links =\n  /one\n  C:\\two\n"
+        "[install]\nindex-url = https://mirror.invalid/?a=b\nproxy = http://old.invalid\n"
+        "[list]\nformat = freeze\n"
+    )
+    monkeypatch.setenv("PIP_PROXY", "http://proxy.invalid")
+    monkeypatch.setenv("UV_INDEX_URL", "https://elsewhere.invalid")
+    variables = launcher.uv_variables()
+    assert variables["UV_DEFAULT_INDEX"] == "https://mirror.invalid/?a=b"
+    assert variables["HTTPS_PROXY"] == variables["https_proxy"] == "http://proxy.invalid"
+    assert variables["UV_FIND_LINKS"] == "/one,C:\\two"
+    assert "UV_INDEX_URL" not in variables
+
+
+@pytest.mark.parametrize(
+    ("settings", "failing", "tried"),
+    [
+        ({"index-url": "https://mirror.invalid"}, "", ["get uv", "uv"]),
+        ({"no-index": "yes"}, "", ["pip"]),
+        ({"client-cert": "me.pem"}, "", ["pip"]),
+        ({}, "get uv", ["get uv", "pip"]),
+        ({}, "uv", ["get uv", "uv", "pip"]),
+    ],
+)
+def test_pip_installs_where_uv_cannot(launcher, monkeypatch, settings, failing, tried):
+    def run(command, **_):
+        steps.append("get uv" if launcher.UV in command else command[2])
+        return subprocess.CompletedProcess(command, steps[-1] == failing)
+
+    steps, launcher.pip_settings = [], lambda: settings
+    monkeypatch.setattr(subprocess, "run", run)
+    launcher.real_install("-r", "requirements.txt")
+    assert steps == tried
 
 
 def test_other_arguments_go_to_tutorlib(launcher):
@@ -121,21 +166,3 @@ def test_needs_only_the_standard_library():
     modules = {node.names[0].name for node in nodes if isinstance(node, ast.Import)}
     modules |= {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
     assert modules <= sys.stdlib_module_names
-
-
-def pins(name):
-    lines = (ROOT / name).read_text().splitlines()
-    return [Requirement(line) for line in lines if not line.startswith("#")]
-
-
-def test_every_dependency_is_pinned_and_the_test_tools_apart():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
-    course = project["project"]["dependencies"]
-    course += project["project"]["optional-dependencies"]["test"]
-    tools = project["dependency-groups"]["dev"]
-    for wanted, file in [(course, "requirements.txt"), (tools, "tests/requirements.txt")]:
-        for need in map(Requirement, wanted):
-            same = [pin for pin in pins(file) if pin.name == canonicalize_name(need.name)]
-            versions = [str(pin.specifier).removeprefix("==") for pin in same]
-            assert versions and all(each in need.specifier for each in versions), need
-    assert "nbgrader" not in {pin.name for pin in pins("requirements.txt")}

@@ -2,7 +2,7 @@
 
 import argparse
 
-from tutorlib.cli import building
+from tutorlib.cli import building, extras
 from tutorlib.course import book
 from tutorlib.syllabus.finding import find_syllabus
 
@@ -15,5 +15,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    extras.require("book")
     first = book.build(args.out, find_syllabus().complete(), with_pdf=args.pdf)
     return building.present(first, args)

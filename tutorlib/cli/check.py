@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from tutorlib.cli import extras
 from tutorlib.course import book, form, material, mistakes, notebooks, verify
 from tutorlib.syllabus.finding import find_syllabus
 
@@ -23,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    extras.require("book" if args.preview else "check")
     pages = [page.resolve() for page in args.pages] or material.authors_notebooks()
     for page in pages:
         find_syllabus(page.parent).complete()

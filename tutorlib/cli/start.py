@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 
+from tutorlib.cli import extras
 from tutorlib.course import material, workspace
 from tutorlib.errors import TutorlibError, suggest
 from tutorlib.syllabus.finding import (
@@ -63,6 +64,7 @@ def run(args: argparse.Namespace) -> int:
     for fault in delivery.faults:
         print(f"A file is left out for now. {fault}", file=sys.stderr)
     if not args.no_launch:
+        extras.require("lab")
         launch(folder)
     return 0
 

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 from html import escape
 from pathlib import Path
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
+from mdit_py_plugins.anchors.index import slugify
 from mdit_py_plugins.dollarmath import dollarmath_plugin
-from myst_parser.mdit_to_docutils.base import default_slugify
 from nbformat import NotebookNode
 
 from tutorlib.course import material, notebooks
@@ -80,6 +81,7 @@ def notes(text: str) -> list[str]:
     return [match["body"].strip() for match in COMMENT.finditer(text) if match["kind"] == "notes:"]
 
 
+@cache  # every link to the glossary asks for its headings
 def headings(text: str) -> list[str]:
     tokens = PARSER.parse(without_comments(text))
     return [tokens[i + 1].content for i, token in enumerate(tokens) if token.type == "heading_open"]
@@ -92,7 +94,7 @@ def anchors(page: Path) -> dict[str, str]:
         for cell in notebooks.cells(notebooks.read(page), "markdown")
         for heading in headings(cell.source)
     ]
-    return {default_slugify(heading): heading for heading in found}
+    return {slugify(heading): heading for heading in found}
 
 
 def target(link: re.Match[str], page: Path) -> Path:

@@ -8,7 +8,6 @@ import sys
 import textwrap
 from collections.abc import Generator
 from dataclasses import asdict, dataclass, field
-from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,7 +15,6 @@ from typing import Any
 from tutorlib.course import material, notebooks, prose
 from tutorlib.course.pictures import look_the_same
 from tutorlib.course.refresh import PNG, pictures_in
-from tutorlib.errors import TutorlibError
 from tutorlib.syllabus.finding import find_syllabus
 
 
@@ -32,8 +30,6 @@ class Verification:
 
 def verify(page: Path) -> Verification:
     """Check a notebook's outputs and numbers, or a Markdown page's numbers."""
-    if not find_spec("nbval"):
-        raise TutorlibError("Checking lessons needs nbval: pip install nbval")
     notebooks.read(page)  # refuses what is not a notebook, with a plain message
     page = page.resolve()
     syllabus = find_syllabus(page.parent)
