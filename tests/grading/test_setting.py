@@ -26,7 +26,7 @@ def test_solutions_of_a_whole_part_get_full_marks(empty_course, part):
         (rows["1"]["max_score"], "graded")
     ]
     assert list(rows["1"])[:4] == ["student_id", "score", "max_score", "status"]
-    lessons = {int(name[:2]) for name in empty_course.key.points}
+    lessons = {int(each["name"][:2]) for each in empty_course.key.questions}
     assert lessons == {lesson.number for lesson in built_in().parts[part].lessons}
     for path in contents(empty_course):
         nbformat.validate(json.loads(path.read_bytes()))

@@ -49,9 +49,8 @@ def run(args: argparse.Namespace) -> int:
     for each in args.forgive:
         rules.forgiven = list(dict.fromkeys(rules.forgiven + scheme.labels_of(each)))
     for name, labels in scheme.labels.items():
-        if set(labels) & set(rules.forgiven) - forgiven_before and set(labels) - set(
-            rules.forgiven
-        ):
+        forgiven = set(labels) & set(rules.forgiven)
+        if forgiven - forgiven_before and len(forgiven) < len(labels):
             decisions.query_points(name)
     for each in args.points:
         question, _, text = each.partition("=")

@@ -13,6 +13,7 @@ from tutorlib.exercises import bank
 from tutorlib.grading import nbgrader_export
 from tutorlib.grading.assignment import KEY_FILE
 from tutorlib.grading.roster import read_roster
+from tutorlib.grading.rules import Rules, Scheme
 from tutorlib.grading.setting import set_assignment
 from tutorlib.grading.worksheet import WORKSHEET_FILE, read_worksheet
 from tutorlib.syllabus.finding import find_syllabus
@@ -46,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     assignment = setting.assignment
     print(
         f"Students: {len(assignment.students)} ({setting.n_new} new). "
-        f"Questions: {len(assignment.questions)}. Points: {sum(assignment.points.values()):g}.\n"
+        f"Questions: {len(assignment.questions)}. Points: {Scheme(assignment, Rules()).total:g}.\n"
         f"Upload: {' and '.join(map(str, setting.uploads))}\n"
         f"Keep the rest of {args.out} private, and keep a copy of {KEY_FILE}."
     )

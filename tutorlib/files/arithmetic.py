@@ -68,7 +68,7 @@ class Arithmetic:
             readings = []
             for mark in ".," if self.grid.n_labels(j) else ".":
                 if 0 < abs(cells.number_or_nan(row[j], mark)) < LARGEST:
-                    totals = np.add(*(self._totals(j, mark, is_plain, *span) for span in spans))
+                    totals = np.sum([self._totals(j, mark, is_plain, *span) for span in spans], 0)
                     if (match := _which_statistics(row[j], mark, *totals)) is not None:
                         readings.append(match)
             if readings:

@@ -94,6 +94,11 @@ def _value(cell: str) -> float:
     return number_or_nan(cell.replace(",", "."), ".")
 
 
+def squeezed(heading: str) -> str:
+    """A heading, whatever its case and punctuation."""
+    return re.sub(r"[\W_]", "", heading).casefold()
+
+
 def is_id_name(name: str) -> bool:
     """Whether a column's name says that it identifies someone: ID, USUBJID, patient_no."""
     return _ID_NAME.fullmatch(name) is not None

@@ -39,10 +39,9 @@ def open_source(path: Path, sheet: str | None, encoding: str | None) -> FileText
     return replace(source, text=text)
 
 
-def file_text(path: Path, sheet: str | None, encoding: str | None) -> tuple[str, str | None]:
-    """The file's text, and its separator where the format fixes one."""
-    source = open_source(path, sheet, encoding)
-    return as_written(source.text), source.separator
+def file_text(path: Path) -> str:
+    """A file as delimited text, whatever its format."""
+    return as_written(open_source(path, None, None).text)
 
 
 def _file_bytes(path: Path) -> bytes:

@@ -10,7 +10,7 @@ from itertools import islice, takewhile
 from statistics import fmean
 
 from tutorlib.errors import TutorlibError
-from tutorlib.files.cells import SHEET_ERROR, is_word, looks_numeric
+from tutorlib.files.cells import SHEET_ERROR, is_word, looks_numeric, squeezed
 from tutorlib.files.source import FileText
 from tutorlib.files.units import is_unit
 
@@ -209,11 +209,8 @@ def _has_commas_within_numbers(text: str) -> bool:
 
 
 def _row_naming(rows: list[Row], names: Sequence[str]) -> int | None:
-    def plain(name: str) -> str:
-        return re.sub(r"[\W_]", "", name).casefold()
-
-    wanted = set(map(plain, names))
-    return next((at for at, row in enumerate(rows) if not wanted.isdisjoint(map(plain, row))), None)
+    wanted = set(map(squeezed, names))
+    return next((at for at, row in enumerate(rows) if wanted & set(map(squeezed, row))), None)
 
 
 def _likely_header(rows: list[Row], ends: list[int], separator: str) -> int:

@@ -90,14 +90,6 @@ class Assignment:
         return [variant["file"] for variant in self.variants_of(student) if "file" in variant]
 
     @property
-    def points(self) -> dict[str, float]:
-        """What each question is worth."""
-        return {
-            question["name"]: sum(part["points"] for part in question["variants"][0]["parts"])
-            for question in self.questions
-        }
-
-    @property
     def owners(self) -> dict[str, Enrolled]:
         """The students, by what their handouts call them. In format 1 that is their id."""
         return self.students | {owner_name(each): each for each in self.students.values()}

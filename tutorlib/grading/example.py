@@ -29,17 +29,25 @@ def make_example_class(folder: Path, n_students: int, chosen: Sequence[str]) -> 
         )
     if any(folder.glob("*")):
         raise TutorlibError(f"{folder} is not empty. Name a new folder for the example class.")
-    rows = [["Student", "ID", "SIS User ID", "SIS Login ID", "Section"]]
-    for n in range(1, n_students + 1):
-        rows.append([f"Student {n}", str(4999 + n), f"{1000 + n:06d}", f"s{n}", "Simulated"])
-    write_whole(folder / "roster.csv", csv_text(rows).encode())
+    write_roster(folder / "roster.csv", n_students)
     roster = read_roster(folder / "roster.csv")
     title = "Example homework (simulated class)"
     assignment = set_assignment(folder / "homework", roster, chosen, title, "example").assignment
-    with zipfile.ZipFile(folder / "submissions.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+    write_submissions(folder / "submissions.zip", assignment)
+    return assignment
+
+
+def write_roster(path: Path, n_students: int) -> None:
+    rows = [["Student", "ID", "SIS User ID", "SIS Login ID", "Section"]]
+    for n in range(1, n_students + 1):
+        rows.append([f"Student {n}", str(4999 + n), f"{1000 + n:06d}", f"s{n}", "Simulated"])
+    write_whole(path, csv_text(rows).encode())
+
+
+def write_submissions(path: Path, assignment: Assignment) -> None:
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in _submissions(assignment):
             archive.writestr(name, content)
-    return assignment
 
 
 def _submissions(assignment: Assignment) -> Iterator[tuple[str, bytes]]:

@@ -8,6 +8,7 @@ from tutorlib.exercises.scoring import HEADINGS, answer_text
 from tutorlib.exercises.variant import Part, Variant, lettered, part_solution, part_wording
 from tutorlib.grading.marking import DOUBTS, MarkedPart
 from tutorlib.grading.notebooks import literal, markdown_cell, notebook_bytes
+from tutorlib.grading.roster import name_and_id
 from tutorlib.grading.rules import shown
 from tutorlib.grading.settling import Row
 from tutorlib.syllabus.outline import lesson_label
@@ -99,11 +100,9 @@ def _questions(row: Row) -> list[QuestionFeedback]:
 
 
 def feedback_page(row: Row, *, named: bool = True) -> str:
-    student = row.student
-    who = f"{student['name']} ({student['id']})" if student["name"] else student["id"]
     return TEMPLATES.get_template("feedback.html").render(
         title=row.scheme.assignment.title,
-        who=who if named else "",
+        who=name_and_id(row.student) if named else "",
         headline=_headline(row),
         doubts=[DOUBTS[key] for key in row.doubts],
         explained=DOUBTS,

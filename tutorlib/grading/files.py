@@ -55,7 +55,7 @@ def sheet_text(rows: Iterable[Sequence[str]]) -> str:
 def read_sheet(path: Path, *known: str) -> list[Cells]:
     """A file cell for cell, however a spreadsheet saved it. Its header has one of `known`."""
     try:
-        text, _ = file_text(path, None, None)
+        text = file_text(path)
     except TutorlibError as error:
         raise TutorlibError(f"Cannot read {path}. {error}") from None
     wanted = {name.casefold() for name in known}

@@ -7,6 +7,7 @@ from typing import Any
 from tutorlib.exercises.variant import Part, signature
 from tutorlib.grading import notebooks
 from tutorlib.grading.assignment import Assignment, labelled_parts
+from tutorlib.grading.cell_text import HINTS
 from tutorlib.grading.files import file_stem
 from tutorlib.grading.notebooks import code_cell, markdown_cell
 from tutorlib.grading.records import Cell
@@ -47,7 +48,7 @@ def _answer_cells(label: str, part: Part) -> list[Cell]:
     if part["kind"] == "function":
         name, task = part["function"], f"Write the function that starts  {signature(part)}"
     else:
-        name, task = f"answer_{label}", f"Set answer_{label} to {notebooks.expected(part)}."
+        name, task = f"answer_{label}", f"Set answer_{label} to {HINTS[part['kind']]}."
         code = code.replace("answer", name, 1)
     answer = f"# {task}\n### BEGIN SOLUTION\n{code}\n### END SOLUTION"
     test = (

@@ -19,6 +19,7 @@ from tutorlib.grading.assignment import Assignment, Enrolled, labelled_parts, ow
 from tutorlib.grading.cell_text import HINTS
 from tutorlib.grading.recording import Handout
 from tutorlib.grading.records import FORMAT, Cell
+from tutorlib.grading.roster import name_and_id
 
 # Given a part, the code that a student typed for it and the answer that this code records.
 Answerer = Callable[[Part], tuple[str, Answer]]
@@ -86,10 +87,6 @@ def prompt_cell(label: str, part: Part) -> Cell:
     return markdown_cell(f"prompt-{label}", part_wording(label.lstrip("0123456789"), part))
 
 
-def expected(part: Part) -> str:
-    return HINTS[part["kind"]]
-
-
 def model_answer(part: Part) -> tuple[str, Answer]:
     """The code of a right answer, and what it records."""
     if part["kind"] == "function":
@@ -101,7 +98,8 @@ def model_answer(part: Part) -> tuple[str, Answer]:
 
 
 def _blank(part: Part) -> str:
-    return starter(part) if part["kind"] == "function" else f"answer = ...  # {expected(part)}"
+    kind = part["kind"]
+    return starter(part) if kind == "function" else f"answer = ...  # {HINTS[kind]}"
 
 
 def _recording_line(label: str, part: Part) -> str:
@@ -146,7 +144,7 @@ def handout_cells(
 ) -> list[Cell]:
     identity = _identity(assignment, student)
     recorder, labels = Handout(assignment.id, owner_name(student)), []
-    who = literal(f"{student['name']} ({student['id']})" if student["name"] else student["id"])
+    who = literal(name_and_id(student))
     instructions = f"Handout **{student['handout']}**.\n\n{INSTRUCTIONS}"
     opening = f"Worked solution for **{who}**." if worked else instructions
     arguments = ", ".join(f"{name}={json.dumps(value)}" for name, value in identity.items())

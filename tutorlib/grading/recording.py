@@ -153,8 +153,8 @@ def _ran_before() -> list[str]:
 def handout(assignment: str, student: str, format: int = 1) -> Handout:
     """The recorder that the first cell of a handout sets up. `assign` writes this call for you.
 
-    assignment: the assignment's name.
-    student: the student's id.
+    assignment: the assignment's id.
+    student: whose handout it is.
     format: the version of the handout's layout.
 
     Returns the recorder, which the handout's other cells give their answers to.

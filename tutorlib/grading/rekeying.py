@@ -28,11 +28,11 @@ def corrected(
     found = {}
     every = _picks_to_try(stock, definition)
     redone = for_each(every, _with_picks, [definition], chosen)
-    for [variant] in with_progress(redone, f"Answering {definition.name}", len(every)):
-        if variant is None:
+    for [again] in with_progress(redone, f"Answering {definition.name}", len(every)):
+        if again is None:
             continue
-        for position in wanted.pop(_asked(variant), []):
-            pairs = zip(stock[position]["parts"], variant["parts"], strict=True)
+        for position in wanted.pop(_asked(again), []):
+            pairs = zip(stock[position]["parts"], again["parts"], strict=True)
             found[position] = stock[position].copy()
             found[position]["parts"] = [_as_handed_out(old, new) for old, new in pairs]
         if not wanted and not definition.is_analysis:  # whose picks are all in the stock

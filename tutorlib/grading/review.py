@@ -10,9 +10,9 @@ from pathlib import Path
 
 from tutorlib.errors import TutorlibError
 from tutorlib.exercises.scoring import answer_text, read_number
+from tutorlib.files.cells import squeezed
 from tutorlib.grading.decisions import CLEAR, COMMENT, DECISION, HOLD, ON_TIME, QUERY, Entry
 from tutorlib.grading.files import Cells, as_text, bare_id, digest, read_sheet
-from tutorlib.grading.roster import squeezed
 from tutorlib.grading.rules import Scheme, shown
 from tutorlib.grading.settling import ACCEPT, Row
 

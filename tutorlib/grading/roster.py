@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from tutorlib.errors import TutorlibError, suggest
+from tutorlib.files.cells import squeezed
 from tutorlib.files.reading import read_table
 
 MOST_STUDENTS = 20_000
@@ -32,6 +33,10 @@ class Student(TypedDict):
     id: str
     name: str
     platform: dict[str, str]  # what Canvas or Moodle knows the student by, under its own headings
+
+
+def name_and_id(student: Student) -> str:
+    return f"{student['name']} ({student['id']})" if student["name"] else student["id"]
 
 
 def participant(student: Student) -> str:
@@ -94,10 +99,6 @@ def _check(student: Student, namesake: Student, path: Path, cells: tuple[str, ..
 
 def _tidy(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFC", cell).split())
-
-
-def squeezed(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading).casefold()
 
 
 @cache

@@ -99,9 +99,6 @@ def _carried_over(row: Row, marks: Cells, was: Cells, n_logged: int) -> list[Ent
     entries = [
         Entry(key, name, text, n_logged, *prints, worth[name]) for name, text in given.items()
     ]
-    if computed and row.result.marked and not is_same and any(was[name] for name in computed):
-        query = "The work has changed since its feedback, with solutions, was written."
-        entries.append(Entry(key, QUERY, query, 0))
     if status and status not in DOUBTS:
         entries.append(Entry(key, "typed status", status, n_logged))
     values = [read_points(text, worth[name]) for name, text in given.items()]
@@ -118,7 +115,7 @@ def _carried_over(row: Row, marks: Cells, was: Cells, n_logged: int) -> list[Ent
     if verdict:
         entries.append(Entry(key, DECISION, verdict, n_logged + len(entries), *prints))
     if not is_same and row.counted and any(was.get(name) for name in computed):
-        query = "The work is not what was graded before, when feedback was written."
+        query = "The work has changed since its feedback, with solutions, was written."
         entries.append(Entry(key, QUERY, query, 0))
     return entries
 

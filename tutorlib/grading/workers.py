@@ -10,6 +10,7 @@ from tutorlib.exercises.definition import Definition, definitions_in
 from tutorlib.syllabus.importing import import_file
 
 FEWEST_FOR_A_WORKER = 15  # or starting it would take longer than its work
+MOST_WORKERS = 8  # each takes about 150 MB
 ITEMS_IN_A_TASK = 5
 
 Item = TypeVar("Item")
@@ -31,7 +32,7 @@ def for_each(
     """For each item in turn, `work` with each definition, which is a lesson's or among `chosen`."""
     from joblib import Parallel, cpu_count, delayed
 
-    n_workers = min(cpu_count(), len(items) // FEWEST_FOR_A_WORKER)
+    n_workers = min(cpu_count(), MOST_WORKERS, len(items) // FEWEST_FOR_A_WORKER)
     if n_workers < 2 or not any(definition.is_analysis for definition in definitions):
         yield from ([work(definition, item) for definition in definitions] for item in items)
         return

@@ -19,7 +19,7 @@ from tutorlib.fits.exposure_groups import (
 from tutorlib.fits.linear import NormalFit
 from tutorlib.fits.logistic import LogisticFit
 from tutorlib.plots.display import axes_or_new
-from tutorlib.plots.fit_data import cloud, grid_for
+from tutorlib.plots.fit_data import cloud, grid_for, space_by_ratio
 from tutorlib.plots.marks import band, curve, intervals, label
 from tutorlib.plots.style import AXIS
 from tutorlib.plots.text import legend_above, literal
@@ -64,11 +64,7 @@ def exposure_response(
     if log is None:
         log = medians.min() >= 0 and observed["highest"].max() > WIDE_RANGE * smallest
     if switch("log", log):
-        ax.set_xscale("symlog", linthresh=smallest, linscale=0.4)
-        ax.set_xticks(
-            medians, [f"{value:.3g}" if value < 1e3 else f"{value:.0f}" for value in medians]
-        )
-        ax.minorticks_off()
+        space_by_ratio(ax, smallest, medians)
     scale = ax.xaxis.get_transform()
     ends = scale.transform([observed["lowest"].min(), observed["highest"].max()])
     steps = grid_for(fit, name, ends[0], ends[1], 120 if len(others) == len(held or {}) else 40)
@@ -121,7 +117,7 @@ def _of_measurements(
     band(ax, x, line["conf_low"], line["conf_high"], "fit")
     curve(ax, x, line["estimate"], "fit", label="Mean, 95% band")
     if log is not None and switch("log", log):
-        ax.set_xscale("symlog", linthresh=np.abs(observed[observed != 0]).min(), linscale=0.4)
+        space_by_ratio(ax, np.abs(observed[observed != 0]).min())
     ax.set(xlabel=literal(f"{name} ({unit})" if unit else name), ylabel=literal(fit.model.outcome))
     legend_above(ax)
     return ax

@@ -102,6 +102,14 @@ def grid_for(fit: Any, name: str, low: float, high: float, count: int) -> np.nda
     return np.linspace(low, high, count)
 
 
+def space_by_ratio(ax: Axes, smallest: float, ticks: Any = None) -> None:
+    """A log scale for x from `smallest` up, with a place for zero."""
+    ax.set_xscale("symlog", linthresh=smallest, linscale=0.4)
+    if ticks is not None:
+        ax.set_xticks(ticks, [f"{tick:.3g}" if tick < 1e3 else f"{tick:.0f}" for tick in ticks])
+        ax.minorticks_off()
+
+
 def cloud(ax: Axes, x: np.ndarray, y: np.ndarray) -> None:
     """Points, or their density where they would hide each other. A lone point still shows."""
     if len(x) <= MOST_POINTS:

@@ -11,7 +11,7 @@ from tutorlib.checks import Seed, checked, switch
 from tutorlib.errors import TutorlibError
 from tutorlib.fits.predictive_check import COLUMNS, predictive_check
 from tutorlib.plots.display import figure, given_axes
-from tutorlib.plots.fit_data import Across, evenly
+from tutorlib.plots.fit_data import Across, evenly, space_by_ratio
 from tutorlib.plots.marks import band, curve, points
 from tutorlib.plots.style import colour
 from tutorlib.plots.text import legend_above, literal
@@ -85,10 +85,8 @@ def vpc(
         _draw(panel, table[own], across._replace(values=across.values[own]), confidence_level)
         panel.update_datalim([(places[0], 0), (places[-1], 0)], updatey=False)
         if log:
-            panel.set_xscale("symlog", linthresh=places[places > 0][0], linscale=0.4)
             ticks = places[evenly(len(places), 8 if by is None else 4)]
-            panel.set_xticks(ticks, [f"{t:.3g}" if t < 1e3 else f"{t:.0f}" for t in ticks])
-            panel.minorticks_off()
+            space_by_ratio(panel, places[places > 0][0], ticks)
         panel.margins(x=0.07)
         across._replace(name=f"{name}, log scale" if log else name).label(panel)
         if ax is not None or panel.get_subplotspec().is_first_col():
