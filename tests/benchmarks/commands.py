@@ -1,4 +1,4 @@
-"""Times the commands, from nothing and then again: python tests/benchmarks/commands.py"""
+"""Time the commands whose names have these words: python tests/benchmarks/commands.py [WORD ...]"""
 
 import subprocess
 import sys
@@ -13,6 +13,7 @@ PYTHON = {
 STEPS = {
     "start, first time": ["start", "--no-launch"],
     "start, again": ["start", "--no-launch"],
+    "check, running one lesson": ["check", "02"],
     "book, running every lesson": ["book", "--no-launch"],
     "book, again": ["book", "--no-launch"],
     "slides, after the book": ["slides", "--no-launch"],
@@ -23,6 +24,8 @@ if __name__ == "__main__":
         runs = {name: ["-c", code] for name, code in PYTHON.items()}
         runs |= {name: ["-m", "tutorlib", *arguments] for name, arguments in STEPS.items()}
         for name, arguments in runs.items():
+            if not any(word in name for word in sys.argv[1:] or [""]):
+                continue
             began = time.perf_counter()
             subprocess.run(
                 [sys.executable, *arguments], cwd=folder, check=True, stdout=subprocess.DEVNULL

@@ -1,9 +1,13 @@
-"""Time a move of every explorer's first slider: `python tests/benchmarks/explorers.py [NAME ...]`.
+"""Time a move of every explorer's first slider.
+
+    python tests/benchmarks/explorers.py [NAME ...] [--interact | --cpu]
 
 A move runs from the key press in Chromium until the new picture is in the page and a frame has
-been painted. The peer is `ipywidgets.interact`, redrawing the same figure with matplotlib.
+been painted. `--interact` adds `ipywidgets.interact`, redrawing the same figure with matplotlib.
+`--cpu` needs no browser, and gives the kernel's share: the time to draw a state not seen before.
 """
 
+import random
 import statistics
 import sys
 import time
@@ -14,6 +18,7 @@ import pytest
 from tutorlib.explorers import Slider, load, names
 from tutorlib.explorers.static import static_html
 
+CHOSEN = [name for name in names() if name in sys.argv] or names()
 OURS = "import tutorlib as tl\ntl.explore({name!r})"
 INTERACT = """%matplotlib inline
 from ipywidgets import interact
@@ -72,9 +77,9 @@ def in_jupyterlab(lab, page, source, explorer):
 
 def test_moves(lab, page, tmp_path):
     """Written as a test only to borrow the browser and JupyterLab."""
-    print("\n| Explorer | States | Build (s) | MB | Book (ms) | Lab (ms) | interact (ms) | Ratio |")
-    print("|---" * 8 + "|")
-    for name in [name for name in names() if name in sys.argv] or names():
+    print("\n| Explorer | States | Build (s) | MB | Book (ms) | Lab (ms) | interact (ms) |")
+    print("|---" * 7 + "|")
+    for name in CHOSEN:
         explorer = load(name)
         started = time.perf_counter()
         html = static_html(explorer, explorer.state({}))
@@ -84,15 +89,24 @@ def test_moves(lab, page, tmp_path):
         page.goto(path.as_uri())
         page.locator(".tl-ready").wait_for()
         book = median_move(page, explorer)
-        ours, peer = (
-            in_jupyterlab(lab, page, source.format(name=name), explorer)
-            for source in (OURS, INTERACT)
-        )
-        print(
-            f"| {name} | {explorer.n_states} | {build:.1f} | {len(html) / 1e6:.2f} | {book:.0f} "
-            f"| {ours:.0f} | {peer:.0f} | {peer / ours:.1f} |"
-        )
+        sources = [OURS, INTERACT] if "--interact" in sys.argv else [OURS]
+        in_lab = [in_jupyterlab(lab, page, each.format(name=name), explorer) for each in sources]
+        moves = " | ".join(f"{each:.0f}" for each in (book, *in_lab))
+        print(f"| {name} | {explorer.n_states} | {build:.1f} | {len(html) / 1e6:.2f} | {moves} |")
+
+
+def time_drawing(name):
+    explorer, times = load(name), []
+    states = list(explorer.states())
+    for state in random.Random(1).sample(states, min(len(states), 41)):
+        started = time.process_time()
+        explorer.scene(state).html("")
+        times.append(1000 * (time.process_time() - started))
+    print(f"{name:22} median {statistics.median(times):5.1f} ms, worst {max(times[1:]):5.1f} ms")
 
 
 if __name__ == "__main__":
-    sys.exit(pytest.main([__file__, "-q", "-s"]))
+    if "--cpu" not in sys.argv:
+        sys.exit(pytest.main([__file__, "-q", "-s"]))
+    for name in CHOSEN:
+        time_drawing(name)

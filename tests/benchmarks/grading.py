@@ -1,6 +1,6 @@
-"""Time `tutorlib grade` as a whole command, beside `nbgrader autograde` on the same questions.
+"""Time `tutorlib assign`, `grade` and `quiz`, and `nbgrader autograde` on the same questions.
 
-    python tests/benchmarks/grading.py [--sizes 300 3000] [--nbgrader 10] [--questions ...]
+    python tests/benchmarks/grading.py [--sizes 300 3000] [--nbgrader 3] [--questions ...]
 
 Every submission is simulated. nbgrader marks the export of the same assignment. Its time per
 submission leaves out its start-up, which is measured on a course with nothing submitted; ours
@@ -19,12 +19,12 @@ from pathlib import Path
 
 from tutorlib.grading import nbgrader_export
 from tutorlib.grading.assignment import Assignment, labelled_parts
-from tutorlib.grading.example import simulated_answer
+from tutorlib.grading.example import simulated_answer, write_roster
 
 SIMULATE = """
-import pathlib, sys
-from tutorlib.grading.example import make_example_class
-make_example_class(pathlib.Path(), int(sys.argv[1]), sys.argv[2:])
+from pathlib import Path
+from tutorlib.grading.example import Assignment, write_submissions
+write_submissions(Path("submissions.zip"), Assignment.load(Path("homework")))
 """
 
 
@@ -38,6 +38,13 @@ def measure(folder, *arguments, check=True):
         sys.exit(f"This failed: {arguments}")
     megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes
+
+
+def time_command(folder, *arguments):
+    clock, cpu, peak = measure(folder, "-m", "tutorlib", *arguments)
+    print(
+        f"{arguments[0]:>6} {folder.name:>5}: {clock:6.1f} s, {cpu:6.1f} s of CPU, {peak:4.0f} MB"
+    )
 
 
 def time_nbgrader(assignment, course, n_submissions):
@@ -62,32 +69,26 @@ def time_nbgrader(assignment, course, n_submissions):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[300, 3000])
-    parser.add_argument("--nbgrader", type=int, default=10, help="its submissions; 0 skips it")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[300])
+    parser.add_argument("--nbgrader", type=int, default=0, help="how many submissions it marks")
     parser.add_argument("--questions", nargs="+", default=["logistic"])
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        timings = {}
+        choice = ["--questions", *args.questions]
         for size in args.sizes:
             folder = Path(temporary) / str(size)
-            folder.mkdir()
-            measure(folder, "-c", SIMULATE, size, *args.questions)
-            choice = ["--questions", *args.questions, "--out", "again"]
-            commands = {
-                "assign": ["assign", "roster.csv", *choice],
-                "grade": ["grade", "homework", "submissions.zip"],
-            }
-            for name, command in commands.items():
-                timings[size] = clock, cpu, peak = measure(folder, "-m", "tutorlib", *command)
-                print(f"{name:>6} {size:>5}: {clock:6.1f} s, {cpu:6.1f} s of CPU, {peak:4.0f} MB")
-        assignment = Assignment.load(Path(temporary) / str(args.sizes[0]) / "homework")
-        print(f"{len(assignment.questions)} questions, {sum(assignment.points.values()):g} points")
+            write_roster(folder / "roster.csv", size)
+            time_command(folder, "assign", "roster.csv", *choice, "--out", "homework")
+            measure(folder, "-c", SIMULATE)  # apart, or its memory would count as the grader's
+            time_command(folder, "grade", "homework", "submissions.zip")
+        time_command(folder, "quiz", *choice, "--format", "moodle")
+        assignment, key = Assignment.load(folder / "homework"), folder / "homework/assignment.json"
+        print(
+            f"{len(assignment.questions)} questions; the key is {key.stat().st_size / 1e6:.0f} MB"
+        )
         if args.nbgrader:
             clock, cpu = time_nbgrader(assignment, Path(temporary) / "nbgrader", args.nbgrader)
             print(f"nbgrader: {clock:.2f} s, {cpu:.2f} s of CPU for each submission")
-            for size, ours in timings.items():
-                ratios = f"{clock * size / ours[0]:.0f} times its rate, {cpu * size / ours[1]:.0f}"
-                print(f"At {size}: {ratios} by CPU")
 
 
 if __name__ == "__main__":

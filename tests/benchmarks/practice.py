@@ -1,67 +1,83 @@
-"""Time reading, the QTc analysis and the reports. Run: python tests/benchmarks/practice.py"""
+"""CPU time of reading files and of the QT analysis: python tests/benchmarks/practice.py"""
 
 import tempfile
 import time
+import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 
 import tutorlib as tl
 
-
-def timed(name, work, repeats):
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = work()
-        seconds.append(time.perf_counter() - start)
-    print(f"  {name:46} {min(seconds):8.3f} s", flush=True)
-    return result
+ROWS, SHEET_ROWS = 500_000, 50_000
 
 
-def qtc(folder, n_subjects, repeats):
+def seconds(work):
+    taken = []
+    while len(taken) < 5 and sum(taken) < 2:
+        start = time.process_time()
+        work()
+        taken.append(time.process_time() - start)
+    return min(taken)
+
+
+def tables(rows):
+    rng, subjects = np.random.default_rng(1), np.arange(rows) // 20
+    numbers = {"x": rng.normal(size=rows).round(4), "y": rng.integers(2, size=rows)}
+    labels = {
+        "USUBJID": [f"ABC-{each:05}" for each in subjects],
+        "TRTA": rng.choice(["Placebo", "Drug 10 mg", "Drug 30 mg"], rows),
+        "AVISIT": rng.choice(["Day 1", "Day 7", "Week 4"], rows),
+    }
+    return {
+        "numbers": pd.DataFrame({"id": subjects, **numbers}),
+        "labels and numbers": pd.DataFrame(labels | numbers),
+        "ECGs": tl.datasets.simulate_qtc_study(rows // 90, rng=1),
+        "a new text id in each row": pd.DataFrame(
+            {"id": [f"S{each:07}" for each in range(rows)], **numbers}
+        ),
+    }
+
+
+def compare(name, path, plain):
+    ours, theirs = seconds(partial(tl.read_table, path)), seconds(partial(plain, path))
+    print(f"  {name:32} {1000 * ours:6.0f} ms; plain {1000 * theirs:6.0f} ms", flush=True)
+
+
+def reading(path, rows):
+    print(f"read_table, {rows:,} rows (Excel: up to {SHEET_ROWS:,})")
+    every = tables(rows)
+    for name, table in every.items():
+        table.to_csv(path, index=False)
+        compare(f"CSV, {name}", path, pd.read_csv)
+    table = every["labels and numbers"]
+    pyreadstat.write_xport(table, path, file_format_version=5)
+    compare("SAS transport", path, pyreadstat.read_xport)
+    table.head(SHEET_ROWS).to_excel(path := path.with_suffix(".xlsx"), index=False)
+    compare("Excel", path, partial(pd.read_excel, engine="calamine"))
+
+
+def qtc(report, n_subjects):
     raw = tl.datasets.simulate_qtc_study(n_subjects, rng=1)
+    changes = tl.qtc_changes(raw)
     print(f"QT study: {n_subjects:,} subjects, {len(raw):,} ECGs")
-    plain, european, workbook = (folder / name for name in ("a.csv", "b.csv", "c.xlsx"))
-    raw.to_csv(plain, index=False)
-    raw.to_csv(european, index=False, sep=";", decimal=",")
-    raw.head(50_000).to_excel(workbook, index=False)
-    timed("pandas.read_csv, which checks nothing", lambda: pd.read_csv(plain), repeats)
-    timed("read_table", lambda: tl.read_table(plain), repeats)
-    timed("read_table, semicolons and decimal commas", lambda: tl.read_table(european), repeats)
-    timed(
-        "pandas with calamine, up to 50,000 rows",
-        lambda: pd.read_excel(workbook, engine="calamine"),
-        repeats,
-    )
-    timed("read_table, the same workbook", lambda: tl.read_table(workbook), repeats)
-    changes = timed("qtc_changes", lambda: tl.qtc_changes(raw), repeats)
-
-    def analyse():
-        return tl.concentration_qtc(changes)
-
-    timed("concentration_qtc and the effect", lambda: analyse().effect(), repeats)
-    timed("the same, with every check", lambda: analyse().verdict(), repeats)
-    timed("the same, with the report", lambda: tl.report(analyse(), folder / "a.html"), repeats)
-
-
-def binary(folder, n_rows, repeats):
-    print(f"Binary outcomes: {n_rows:,} rows")
-    conc = np.random.default_rng(1).exponential(2, n_rows)
-    data = tl.LogisticModel("y ~ conc", beta=[-1, 0.5]).simulate({"conc": conc}, rng=1)
-    logistic = tl.fit_logistic("y ~ conc", data)
-    timed("logistic report", lambda: tl.report(logistic, folder / "a.html"), repeats)
-    model = tl.BinaryMixedModel("y ~ x + (1 + x | id)", beta=[-2, 1.2], sd=[1, 0.6])
-    design = tl.schedule(min(n_rows // 20, 2000), x=[0, 0.5, 1, 1.5, 2], repeats=4)
-    mixed = tl.fit_binary_mixed(model.formula, model.simulate(design, rng=1))
-    name = f"binary mixed report, {mixed.n_subjects:,} subjects"
-    timed(name, lambda: tl.report(mixed, folder / "a.html"), repeats)
+    steps = {
+        "qtc_changes": lambda: tl.qtc_changes(raw),
+        "concentration_qtc, with every check": lambda: tl.concentration_qtc(changes).verdict(),
+        "the same, with its report": lambda: tl.report(tl.concentration_qtc(changes), report),
+        "qtc_by_time, with its report": lambda: tl.report(tl.qtc_by_time(changes), report),
+    }
+    for name, step in steps.items():
+        print(f"  {name:40} {seconds(step):7.3f} s", flush=True)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        qtc(Path(scratch), 24, repeats=3)
-        qtc(Path(scratch), 11_112, repeats=1)
-        binary(Path(scratch), 800, repeats=3)
-        binary(Path(scratch), 1_000_000, repeats=1)
+    warnings.simplefilter("ignore", tl.TutorlibWarning)  # of rows that repeat by chance
+    with tempfile.TemporaryDirectory() as folder:
+        for rows in (ROWS // 100, ROWS):
+            reading(Path(folder) / "study", rows)
+        for n_subjects in (24, 11_112):
+            qtc(Path(folder) / "report.html", n_subjects)

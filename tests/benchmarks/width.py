@@ -13,6 +13,7 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", TQDM_DISABLE="1
 import argparse
 import subprocess
 import sys
+import tempfile
 import time
 from functools import cache
 
@@ -25,6 +26,7 @@ SIZES = (2_000, 20_000, 200_000)
 SLOPE = "y ~ x + (1 + x | id)"
 WIDE = "y ~ x + " + " + ".join(f"w{index}" for index in range(18))
 NESTED = f"{SLOPE} + (1 | id:period)"
+EMAX = "emax(conc) + (1 | id)"
 GRID = np.linspace(0, 2, 200)
 
 
@@ -67,6 +69,34 @@ def nested(kind, rows, formula=NESTED):
     return fitter(formula, nested_data(kind, rows))
 
 
+@cache
+def emax_data(rows):
+    design = data("binary", rows).assign(conc=np.random.default_rng(rows).lognormal(0, 1.2, rows))
+    design = tl.LinearMixedModel(f"m ~ {EMAX}", [0, 5, 0], [1], sigma=1).simulate(design, 1)
+    return tl.BinaryMixedModel(f"y ~ {EMAX}", [-1.5, 3, 0], [1]).simulate(design, 1)
+
+
+def emax(fitter, rows, formula):
+    return fitter(formula, emax_data(rows))
+
+
+def logistic_emax(rows):
+    return emax(tl.fit_logistic, rows, "y ~ emax(conc) + w0")
+
+
+def adjusted(rows):
+    return binary(rows, "y ~ x + w0 + (1 | id)")
+
+
+def drawn(plot, fit, *arguments):
+    return tl.plots.png(getattr(tl.plots, plot)(fit, *arguments).figure)
+
+
+def report(fit, exposure):
+    with tempfile.TemporaryDirectory() as folder:
+        tl.report(fit, f"{folder}/report.html", exposure=exposure)
+
+
 def study(fit):
     return tl.simulation_study(fit.model, fit.data[["id", "x", "w0"]], 100, rng=1)
 
@@ -97,6 +127,19 @@ WORK = [
     ("Binary mixed, population curve", lambda n: binary(n).population(x=GRID)),
     ("Binary mixed, intervals for SDs", lambda n: binary(n).variance_components(), 20_000),
     ("Binary mixed, 100 bootstrap refits", lambda n: binary(n).bootstrap(100, rng=1), 2_000),
+    ("Emax, linear", lambda n: emax(tl.fit_linear, n, "m ~ emax(conc)").ed50()),
+    ("Emax, logistic", lambda n: emax(tl.fit_logistic, n, "y ~ emax(conc)").ed50()),
+    ("Emax, linear mixed", lambda n: emax(tl.fit_linear_mixed, n, f"m ~ {EMAX}").ed50()),
+    ("Emax, binary mixed", lambda n: emax(tl.fit_binary_mixed, n, f"y ~ {EMAX}").ed50()),
+    ("Average, logistic", lambda n: logistic(n).average(x=[0, 1, 2])),
+    ("Average, binary mixed", lambda n: adjusted(n).average(x=[0, 1, 2])),
+    ("Plot: forest, logistic", lambda n: drawn("forest", logistic(n))),
+    ("Plot: vpc, logistic", lambda n: drawn("vpc", logistic(n))),
+    ("Plot: vpc, linear mixed", lambda n: drawn("vpc", linear(n))),
+    ("Plot: curve, binary mixed", lambda n: drawn("exposure_response", adjusted(n), "x"), 20_000),
+    ("Report, logistic", lambda n: report(logistic(n), "x")),
+    ("Report, logistic Emax", lambda n: report(logistic_emax(n), "conc"), 20_000),
+    ("Report, binary mixed", lambda n: report(adjusted(n), "x"), 20_000),
     ("100 simulated studies, logistic", lambda n: study(logistic(n)), 20_000),
     ("100 simulated studies, linear mixed", lambda n: study(linear(n)), 20_000),
     ("100 simulated studies, binary mixed", lambda n: study(binary(n)), 2_000),
@@ -146,6 +189,7 @@ def main():
         for rows in sizes:
             for kind in ("binary", "linear"):
                 data(kind, rows, 0.6), data(kind, rows, 0), nested_data(kind, rows)
+            emax_data(rows)
         times = "".join(f"{1000 * seconds(work, rows):10,.0f}" for rows in sizes)
         print(f"{name:38}{times}", flush=True)
 
