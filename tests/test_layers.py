@@ -15,6 +15,7 @@ LAYERS = [
     "errors",
     "checks",
     "writing",
+    "widget_view",
     "progress_bar",
     "results",
     "numerics",

@@ -1,7 +1,8 @@
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
-from tutorlib.course import form, notebooks
+from tutorlib.course import form
+from tutorlib.widget_view import WIDGET_VIEW
 
 
 @pytest.mark.parametrize(
@@ -37,7 +38,7 @@ def test_sound_markdown_passes(write_notebook, tmp_path):
     ("output", "message"),
     [
         (new_output("display_data", {"image/png": ""}), "Describe the figure"),
-        (new_output("display_data", {notebooks.WIDGET_VIEW: {}}), "model not found"),
+        (new_output("display_data", {WIDGET_VIEW: {}}), "model not found"),
         (new_output("stream", name="stderr", text="Careful"), "A warning is stored"),
     ],
 )

@@ -2,8 +2,9 @@
 
 import re
 
-from tutorlib.course import markdown, notebooks
+from tutorlib.course import markdown
 from tutorlib.syllabus.finding import ROOT
+from tutorlib.widget_view import WIDGET_VIEW
 
 LESSON = "lessons/2-binary/06-population-averages.ipynb"
 SHOW_CELL = """async text => {
@@ -78,4 +79,4 @@ def test_a_lesson_works_in_presentation_mode_and_saves_still_pictures(learners_l
     copied_at = saved.stat().st_mtime_ns
     learners_lab.save(page)
     assert saved.stat().st_mtime_ns > copied_at
-    assert notebooks.WIDGET_VIEW not in saved.read_text("utf-8")
+    assert WIDGET_VIEW not in saved.read_text("utf-8")

@@ -10,6 +10,7 @@ from tutorlib.course import markdown, material, notebooks
 from tutorlib.course.prose import COMMENT
 from tutorlib.errors import suggest
 from tutorlib.syllabus.finding import find_syllabus
+from tutorlib.widget_view import WIDGET_VIEW
 
 FEWEST_FIGURES = FEWEST_QUESTIONS = 5
 SHORTEST_DESCRIPTION = 30
@@ -64,7 +65,7 @@ def code_faults(cell: NotebookNode) -> Iterator[str]:
     for output in cell.outputs:
         if output.get("name") == "stderr":
             yield f"A warning is stored; remove its cause, or catch it:\n  {output.text[:300]}"
-        if notebooks.WIDGET_VIEW in output.get("data", {}):
+        if WIDGET_VIEW in output.get("data", {}):
             yield 'A stored widget reopens as "model not found". Run `tutorlib refresh`.'
     if any(len(notebooks.description(each)) < SHORTEST_DESCRIPTION for each in pictures(cell)):
         yield (

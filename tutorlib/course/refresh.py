@@ -9,6 +9,7 @@ from nbformat import NotebookNode
 from tutorlib.course import notebooks
 from tutorlib.course.pictures import look_the_same
 from tutorlib.errors import TutorlibError
+from tutorlib.widget_view import WIDGET_VIEW
 from tutorlib.writing import write_whole
 
 PNG = "image/png"
@@ -68,4 +69,4 @@ def tidy(notebook: NotebookNode) -> None:
 
 def keep_still_picture(output: dict[str, Any]) -> None:
     """Without its kernel, a stored widget would show "model not found" in the picture's place."""
-    output.get("data", {}).pop(notebooks.WIDGET_VIEW, None)
+    output.get("data", {}).pop(WIDGET_VIEW, None)

@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from tutorlib.exercises.markup import fragment
+from tutorlib.widget_view import widget_view
 
 
 class Note:
@@ -38,4 +39,4 @@ class Card:
         bundle = {"text/plain": text.splitlines()[0].replace("**", "")}
         if os.environ.get("TUTORLIB_STATIC") == "1":
             return bundle | {"text/html": self.html()}
-        return self.widget()._repr_mimebundle_() | bundle | {"text/markdown": text}
+        return widget_view(self.widget()) | bundle | {"text/markdown": text}

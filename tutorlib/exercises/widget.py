@@ -181,7 +181,7 @@ class QuestionWidget:
 
     def _go_back(self) -> None:
         self._move_to(self._first)
-        self._next.focus()
+        self._next.send({"do": "focus"})  # focus() itself is missing from ipywidgets 7
 
     def _move_to(self, seed: int) -> None:
         self.question.start(seed)

@@ -7,6 +7,7 @@ from tutorlib.explorers.explorer import Explorer, State, load
 from tutorlib.explorers.static import static_html
 from tutorlib.explorers.still import still
 from tutorlib.plots.display import picture_bundle
+from tutorlib.widget_view import widget_view
 
 
 class View:
@@ -36,7 +37,7 @@ class View:
 
         # A stored notebook keeps this bundle less its widget, so it shows the still.
         data, metadata = picture_bundle(still(self.explorer, self.state), self.explorer.description)
-        return live_widget(self.explorer, self.state)._repr_mimebundle_() | data | text, metadata
+        return widget_view(live_widget(self.explorer, self.state)) | data | text, metadata
 
 
 def explore(name: str | Explorer, /, **start: Any) -> View:
