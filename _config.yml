@@ -3,6 +3,12 @@ author: ""
 copyright: ""
 exclude_patterns: [".*", dist, example-class, my-course, tests, tutorlib]
 
+# Given an address, such as https://github.com/OWNER/NAME, each lesson links to Colab, to Binder and
+# to the course's download. `tutorlib book --repository` overrides it, as the Pages workflow does.
+repository:
+  url: ""
+  branch: main
+
 # The extension named below runs the notebooks, side by side and once for both book and slides.
 execute:
   execute_notebooks: "off"

@@ -20,7 +20,9 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
-      - run: python course.py book --pdf --no-launch
+      - run: >
+          python course.py book --pdf --no-launch
+          --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tutorlib.course import form, material
+from tutorlib.course import form, material, notebooks
+from tutorlib.course.repository import HOW_TO_INSTALL
 from tutorlib.course.verify import Verification, verify
 from tutorlib.syllabus.finding import ROOT, built_in
 
@@ -35,6 +36,11 @@ def test_the_manifest_lists_everything_in_the_parts_folders():
     listed = {*material.listed(course), *course.explorers.values()}
     listed |= {file for lesson in course.lessons.values() for file in lesson.questions}
     assert set(ROOT.glob("lessons/[0-9]*/[!._]*")) - listed == set()
+
+
+def test_every_lesson_says_how_to_get_tutorlib():
+    for path in material.lessons(built_in()):
+        assert HOW_TO_INSTALL in [cell.source for cell in notebooks.read(path).cells], path
 
 
 def test_the_welcome_page_links_to_every_lesson():

@@ -2,9 +2,11 @@
 
 import csv
 import os
+import re
 import shutil
 import subprocess
 import sys
+from base64 import b64decode
 
 import pytest
 
@@ -95,7 +97,8 @@ def test_an_instructors_lesson_gets_its_checks_page_and_deck(wheel, book, own_fo
 
     built = own_folder / "_build"
     shutil.copytree(book.parent / ".executed", built / ".executed")
-    printed = tutorlib("book", "--no-launch", cwd=own_folder).splitlines()
+    url = "https://github.com/owner/name"
+    printed = tutorlib("book", "--no-launch", "--repository", url, cwd=own_folder).splitlines()
     assert [line for line in printed if "Running" in line] == ["Running 51-adverse-events.ipynb"]
     page = (built / "html/lessons/6-safety/51-adverse-events.html").read_text("utf-8")
     for piece in ('type="range"', "What are its odds?", "Lesson 51: Adverse events"):
@@ -103,6 +106,12 @@ def test_an_instructors_lesson_gets_its_checks_page_and_deck(wheel, book, own_fo
     assert 'href="../../book/glossary.html#odds"' in page
     assert 'href="../../slides/51-adverse-events.html"' in page
     assert page.index("V. Further") < page.index("VI. Safety") < page.index("For instructors")
+
+    assert f'href="{url}/archive/main.zip"' in page and "Open in Colab" not in page
+    ours = (built / "html" / FIRST).with_suffix(".html").read_text("utf-8")
+    assert f'/github/owner/name/blob/main/{FIRST}">Open in Colab' in ours
+    saved = b64decode(re.search(r'ipynb\+json;base64,([^"]+)', ours)[1]).decode()
+    assert f"git+{url}@main" in ours and f"git+{url}@main" in saved
 
     assert "Running" not in tutorlib("slides", "--no-launch", cwd=own_folder)
     for decks in (built / "slides", built / "html/slides"):

@@ -12,9 +12,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--pdf", action="store_true", help="add the whole course as a PDF; needs Chrome or Edge"
     )
+    parser.add_argument(
+        "--repository",
+        metavar="URL",
+        help="the course's, for links to Colab, Binder and a download (default: _config.yml's)",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     extras.require("book")
-    first = book.build(args.out, find_syllabus().complete(), with_pdf=args.pdf)
+    syllabus = find_syllabus().complete()
+    first = book.build(args.out, syllabus, with_pdf=args.pdf, repository=args.repository)
     return building.present(first, args)

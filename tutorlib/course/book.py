@@ -6,18 +6,23 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from tutorlib.course import material, pdf
+from tutorlib.course.repository import checked_address
 from tutorlib.errors import TutorlibError
 from tutorlib.syllabus.finding import ROOT
 from tutorlib.syllabus.outline import Syllabus
 
 
-def build(out: Path, syllabus: Syllabus, *, with_pdf: bool = False) -> Path:
+def build(
+    out: Path, syllabus: Syllabus, *, with_pdf: bool = False, repository: str | None = None
+) -> Path:
     """The book that `jupyter-book build` makes, and any own lessons. Returns its first page."""
+    url = repository and checked_address(repository)
     browser = pdf.find_browser() if with_pdf else None
     (out / "html" / pdf.NAME).unlink(missing_ok=True)  # it would be out of date
     overrides = {
         "external_toc_path": (ROOT / "_toc.yml").as_posix(),
         "course_pdf": pdf.NAME if browser else "",
+        "course_repository": url or "",
     }
     if not syllabus.own_folders:
         run_sphinx(ROOT, out, overrides)

@@ -62,8 +62,7 @@ def prepare_for_readers(notebook: NotebookNode) -> None:
             if is_answer and not headings(cell.source):
                 cell.source = FOLDED.format(cell.source)
         asked = cell.cell_type == "markdown" and "**Predict" in cell.source
-    # A cell that held only notes would open as an empty box.
-    notebook.cells = [cell for cell in notebook.cells if cell.source or cell.cell_type == "code"]
+    notebooks.drop_empty_text(notebook)
 
 
 def with_spaces_escaped(text: str) -> str:

@@ -18,7 +18,6 @@ from nbformat import NotebookNode
 
 from tutorlib.errors import TutorlibError
 
-WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 NO_DATA = "DataUnavailableError"
 CELL_TIMEOUT = 600
 
@@ -46,6 +45,11 @@ def to_bytes(notebook: NotebookNode) -> bytes:
 
 def cells(notebook: NotebookNode, kind: str) -> list[NotebookNode]:
     return [cell for cell in notebook.cells if cell.cell_type == kind]
+
+
+def drop_empty_text(notebook: NotebookNode) -> None:
+    """A cell whose text was all withheld would open as an empty box."""
+    notebook.cells = [cell for cell in notebook.cells if cell.source or cell.cell_type == "code"]
 
 
 def slide_type(cell: NotebookNode) -> str:

@@ -39,13 +39,12 @@ class Repository:
         return {"Open in Colab": colab, "Open in Binder": binder} | download
 
 
-def repository_at(url: str | None, branch: str) -> Repository | None:
-    if not url:
-        return None
+def checked_address(url: str) -> str:
+    """It is published, so it must hold no password, and it must lead to the repository itself."""
     url = url.strip().rstrip("/").removesuffix(".git").replace("//www.github.com", "//github.com")
     if not ADDRESS.fullmatch(url) or (url.startswith("https://github.com/") and url.count("/") > 4):
         raise TutorlibError(
             "Give the repository's address as https://github.com/OWNER/NAME, with no user name, "
             "password, branch or folder."
         )
-    return Repository(url, branch)
+    return url

@@ -5,6 +5,7 @@ from base64 import b64decode
 from collections import defaultdict
 from copy import deepcopy
 from hashlib import sha256
+from html import escape
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -28,7 +29,8 @@ from tutorlib.course import (
     static_edition,
 )
 from tutorlib.course.reference.pages import with_entries
-from tutorlib.syllabus.finding import find_syllabus
+from tutorlib.course.repository import Repository, checked_address
+from tutorlib.syllabus.finding import built_in, find_syllabus
 
 # In pixels. A wider figure, as with two panels, would be too small to read if it fitted a phone.
 WIDEST_TO_SHRINK = 700
@@ -58,6 +60,8 @@ class Lessons:
             markdown.prepare_for_readers(notebook)
             for cell in notebooks.cells(notebook, "markdown"):
                 cell.source = markdown.with_spaces_escaped(cell.source)
+                if repository := repository_of(app):
+                    cell.source = repository.name_in(cell.source)
             for cell in notebooks.cells(notebook, "code"):
                 if form.only_interacts(cell):
                     cell.metadata["tags"] = [*cell.metadata.get("tags", []), "remove-input"]
@@ -86,19 +90,30 @@ class Lessons:
             slides.write(lessons, Path(app.outdir) / "slides", find_syllabus(Path(app.srcdir)))
 
 
+def repository_of(app: Sphinx) -> Repository | None:
+    """The command's, or else the setting `repository`, which Jupyter Book hands to the theme."""
+    options = app.config.html_theme_options
+    url = app.config.course_repository or options.get("repository_url")
+    return Repository(checked_address(url), str(options["repository_branch"])) if url else None
+
+
 def link_other_forms(app: Sphinx, name: str, _: str, context: dict[str, Any], __: Any) -> None:
-    """Under a page's title: its deck, its notebook, and the course's PDF if that is being built."""
+    """Under a page's title: its deck, its notebook, where to run it, and the whole course."""
     if name not in app.env.found_docs:
         return
-    path, pathto = Path(app.env.doc2path(name)), context["pathto"]
-    links = []
+    path, pathto, repository = Path(app.env.doc2path(name)), context["pathto"], repository_of(app)
+    addresses = {}
     if material.is_lesson(path):
-        links.append(f'<a href="{pathto("slides", 1)}/{path.stem}.html">This lesson as slides</a>')
-    if path.suffix == ".ipynb":
-        links.append(download.link(path))
-    links.append('<a href="javascript:print()">Print this page</a>')
+        addresses["This lesson as slides"] = f"{pathto('slides', 1)}/{path.stem}.html"
+    if repository:  # it holds no lessons from an instructor's own folder
+        ours = {material.place(each, built_in()) for each in material.lessons(built_in())}
+        addresses |= repository.links(f"{name}.ipynb" if f"{name}.ipynb" in ours else None)
+    addresses["Print this page"] = "javascript:print()"
     if app.config.course_pdf:
-        links.append(f'<a href="{pathto(app.config.course_pdf, 1)}">The whole course as a PDF</a>')
+        addresses["The whole course as a PDF"] = pathto(app.config.course_pdf, 1)
+    links = [f'<a href="{escape(address)}">{words}</a>' for words, address in addresses.items()]
+    if path.suffix == ".ipynb":
+        links.insert(0, download.link(path, repository))
     row = f'<p class="other-forms">{" ".join(links)}</p>'
     context["body"] = context["body"].replace("</h1>", f"</h1>{row}", 1)
 
@@ -154,6 +169,7 @@ def add_assets(app: Sphinx) -> None:
 def setup(app: Sphinx) -> dict[str, Any]:
     lessons = Lessons()
     app.add_config_value("course_pdf", "", "html")
+    app.add_config_value("course_repository", "", "env")
     app.connect("config-inited", contents.add_parts, priority=901)  # _toc.yml is read at 900
     app.connect("builder-inited", add_assets)
     app.connect("builder-inited", remove_sources)

@@ -34,7 +34,9 @@ These questions have your own numbers, so a classmate's answers may differ from 
    cell, which should say **Recorded**. If you change it, run it again.
 3. Save the notebook, and hand in this file. Its name does not matter.
 
-Keep at least three significant figures in intermediate steps. Add cells of your own if you wish."""
+Keep at least three significant figures in intermediate steps. Add cells of your own if you wish.
+Where `tutorlib` is missing, as in Colab, first run `%pip install git+ADDRESS` in a new cell, with
+the address of the course's repository, which your instructor has."""
 CHECK = """\
 ## Before you hand in
 
