@@ -59,3 +59,21 @@ def test_adam_keeps_a_variable_that_splits_a_treatment(tables):
     cmax = tl.concentration_qtc(tl.qtc_changes(tl.ecgs_from_adam(*adam), dose="MEAL")).cmax
     peaks = table.query("treatment == '400 mg' and subject % 2 == 1").groupby("subject")["conc"]
     assert cmax["400 mg Y"] == pytest.approx(np.exp(np.log(peaks.max()).mean()))
+
+
+@pytest.mark.parametrize(
+    "states", [("Fed", "Fasted"), ("High-fat meal", "fasting"), ("B, fed", "A")]
+)
+def test_a_column_of_meals_gives_the_verdict_of_their_labels(states):
+    table = with_a_meal(12)
+    fed = table["treatment"] == "400 mg fed"
+    apart = table.replace("400 mg fed", "400 mg").assign(state=np.where(fed, *states))
+    assert repr(analyse(apart).verdict()) == repr(analyse(table).verdict())
+    assert "fed" not in repr(analyse(apart, ignore="state").verdict())
+
+
+def test_meals_within_every_period_and_sequences_of_meals_change_no_label():
+    table = simulate("parallel", 1).table
+    lunch = np.where(table["time"] > 4, "fed", "fasted")
+    order = np.where(table["subject"] % 2, "Fed-Fasted", "Fasted-Fed")
+    assert "fed" not in repr(analyse(table.assign(state=lunch, order=order)).verdict())

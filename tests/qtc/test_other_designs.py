@@ -125,3 +125,28 @@ def test_times_may_have_a_decimal_comma():
     table = simulate("parallel", 1).table
     written = table.assign(time=[f"{hours:g} h".replace(".", ",") for hours in table["time"]])
     assert tl.qtc_changes(written)["time"].equals(tl.qtc_changes(table)["time"])
+
+
+def test_subjects_who_left_before_the_dose_are_named():
+    table = simulate("parallel", 1).table
+    verdict = analyse(table[(table["subject"] < 41) | (table["time"] == 0)]).verdict()
+    assert "Periods with no ECG after the dose: 2 (subject 41, 42 on 400 mg)" in repr(verdict)
+
+
+def test_a_nested_control_is_not_taken_for_placebo():
+    table = simulate("multiple doses", 1, 0, on_placebo=40).table
+    first = (table["treatment"] == "Placebo") & (table["subject"] % 2 == 0)
+    second = (table["treatment"] == "Placebo") & ~first
+    dosed = ((first & (table["day"] == 1)) | (second & (table["day"] == 7))) & (table["time"] > 0)
+    without_control = analyse(table[~first & (table["day"] == 1)], day="day").effect()
+    table["qt"] += 14 * dosed
+    arms = ["Moxifloxacin/Placebo", "Placebo/Moxifloxacin"]
+    table["treatment"] = table["treatment"].mask(first, arms[0]).mask(second, arms[1])
+    with pytest.raises(tl.TutorlibError, match="nested in the placebo group"):
+        tl.qtc_changes(table, day="day", placebo=arms)
+    advised = table[~(second & (table["day"] == 7))]
+    advised = advised.replace(dict(zip(arms, ["Moxifloxacin", "Placebo"], strict=True)))
+    changes = tl.qtc_changes(advised[advised["day"] == 1], day="day")
+    analysis = tl.concentration_qtc(changes, positive_control="Moxifloxacin", control_times=[2, 3])
+    assert analysis.assay_sensitivity.shown
+    assert analysis.effect().estimate == pytest.approx(without_control.estimate)

@@ -8,7 +8,7 @@ import pandas as pd
 from tutorlib.errors import TutorlibError
 from tutorlib.qtc.record import Doubt, StudyRecord, listed, occasions_named
 from tutorlib.qtc.timeline import PREDOSE_HOURS
-from tutorlib.qtc.treatments import labels
+from tutorlib.qtc.treatments import NESTED_CONTROL, labels
 
 TRACE = 0.05  # of the drug's highest Cmax: below this, drug at baseline or on placebo is a trace
 
@@ -113,6 +113,17 @@ def check_given(points: pd.DataFrame) -> None:
         raise TutorlibError(
             "Each day of dosing has a baseline of its own, so the later ones have drug in them. "
             "Give each period's QTc from before its first dose in baseline=, and QTc in qtc=."
+        )
+
+
+def check_not_a_later_time(points: pd.DataFrame) -> None:
+    """Changes that are all zero at some time on drug have that time's ECGs for their baseline."""
+    known = points[points["active"] == 1].dropna(subset="dqtc")
+    zeros = (known["dqtc"].abs() <= 0.5).groupby(known["time"]).agg(["mean", "size"])
+    if len(times := zeros.query("mean > 0.9 and size > 3").index) and len(times) < len(zeros):
+        raise TutorlibError(
+            f"On drug, the changes are zero at {listed(times)} h, so their baseline is from after "
+            "the dose. Give QTc from before the first dose in baseline=, and QTc itself in qtc=."
         )
 
 
@@ -229,5 +240,5 @@ def _check_not_relabelled(lacking: pd.DataFrame, others: pd.DataFrame) -> None:
             f"Rows from {first['time']:g} h on have another treatment or period than the earlier "
             f"ones, and so no baseline ({occasions_named(pairs)}; before that, subject "
             f"{first['id']} is on {first['treatment_before']}). Give all the days of a period one "
-            "label: for a dose that rises, the highest."
+            f"label: for a dose that rises, the highest. {NESTED_CONTROL}"
         )

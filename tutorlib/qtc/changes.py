@@ -10,7 +10,8 @@ from tutorlib.errors import TutorlibError
 from tutorlib.qtc import baselines, ecg_table, given_changes, people, timeline
 from tutorlib.qtc.dose_groups import check_dose_groups
 from tutorlib.qtc.ecg_table import ColumnNames
-from tutorlib.qtc.record import COLUMN, OCCASION, StudyRecord
+from tutorlib.qtc.meals import with_meals
+from tutorlib.qtc.record import COLUMN, OCCASION, StudyRecord, occasions_named
 from tutorlib.qtc.replicates import check_replicates
 from tutorlib.qtc.samples import SAMPLE_ONLY, join_samples
 from tutorlib.qtc.treatments import as_list, text
@@ -110,7 +111,7 @@ def qtc_changes(
     day: the column of study days, if there are several. The one baseline precedes the first dose.
     period: its column, if a subject takes the same treatment again, after a washout.
     cohort: its column, if each cohort numbers its subjects afresh.
-    ignore: columns that look like doses or units, but are not.
+    ignore: columns that look like doses, units, days or meals, but are not.
 
     samples: a separate table of concentrations, with the same names for the columns it shares.
     placebo: its label in the treatment column, or a list of labels to pool.
@@ -159,15 +160,16 @@ def qtc_changes(
         record.notes += samples.attrs.get("notes", ())
         data = join_samples(data, samples, **names.for_samples(samples), record=record)
 
+    ignored = [column(data, name).name for name in as_list(ignore)]
     ecgs = ecg_table.who_and_when(data, names, placebo, design, dose_day)
+    ecgs["treatment"] = with_meals(ecgs, data.drop(columns=ignored), record)
     given = bool(names.baseline or names.change)
     ecgs["stage"], rule = timeline.stages(ecgs, dose_day, baseline_day, baseline_time, given)
     ecgs = ecg_table.with_concentrations(ecgs, data, names, blq, lloq, record)
     ecgs = ecg_table.with_qtc(ecgs, data, names, correction, qt_unit, rr_unit, record)
     record.notes.append(rule)
-    ecgs = ecg_table.placed(ecgs, column(data, subject), record)
+    ecgs = ecg_table.placed(ecgs, column(data, subject), given, record)
 
-    ignored = [column(data, name).name for name in as_list(ignore)]
     others = data.loc[ecgs.index, ~data.columns.isin([*names, *ignored, SAMPLE_ONLY])]
     check_replicates(ecgs, others, record)
     if names.change and not (change_checked or given_changes.is_proven(ecgs, others, names.change)):
@@ -184,6 +186,8 @@ def qtc_changes(
     changes = _subtract_baseline(ecgs, names, baseline_day is not None, missing_baseline, record)
     if names.change and not names.baseline:
         baselines.check_changes(changes, stated=baseline_time is not None)
+    if given:
+        baselines.check_not_a_later_time(changes)
     if names.conc is None:
         changes["conc"] = np.nan
     people.check_same_people(changes, design)
@@ -202,6 +206,9 @@ def _subtract_baseline(
     if SAMPLE_ONLY in points:
         points[SAMPLE_ONLY] = points[SAMPLE_ONLY] == 1
     after = points[points["stage"] == "dosed"]
+    if len(gone := points[~points["occasion"].isin(after["occasion"])]):
+        what = "Periods with no ECG after the dose"
+        record.leave_out(what, gone["occasion"].nunique(), occasions_named(gone))
     if names.baseline or names.change:
         baselines.check_given(after)
         after = after.assign(dhr=np.nan)

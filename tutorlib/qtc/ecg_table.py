@@ -145,6 +145,9 @@ def with_qtc(
     ecgs["hr"] = 60_000 / ecgs["rr"]
     if names.baseline:
         ecgs["baseline"] = columns.interval(data, names.baseline, "QT", qt_unit)
+        written = ecgs.groupby(OCCASION)["baseline"]
+        if written.nunique().max() == 1:  # it may be on only the first row of each period
+            ecgs["baseline"] = written.transform("first")
     if not source:
         if ecgs["qt"].median() >= ecgs["rr"].median():
             raise TutorlibError(
@@ -156,7 +159,10 @@ def with_qtc(
     elif str(method).casefold() != "fridericia":
         raise TutorlibError(f"Column {source!r} is corrected already, so take out correction=.")
     else:
-        record.correction = f"QTc was corrected beforehand, and is taken from column {source!r}."
+        what = "its change is" if names.change else "is"
+        record.correction = (
+            f"QTc was corrected beforehand, and {what} taken from column {source!r}."
+        )
         if names.change:
             ecgs["dqtc"] = _changes(data, names.change, qt_unit)
             ecgs["qtc"] = ecgs["baseline"] + ecgs["dqtc"]
@@ -167,8 +173,13 @@ def with_qtc(
     return ecgs
 
 
-def placed(ecgs: pd.DataFrame, subjects: pd.Series, record: StudyRecord) -> pd.DataFrame:
-    """The ECGs that say whose they are and when, with a number for each `occasion`."""
+def placed(
+    ecgs: pd.DataFrame, subjects: pd.Series, given: bool, record: StudyRecord
+) -> pd.DataFrame:
+    """The ECGs that say whose they are and when, with a number for each `occasion`.
+
+    given: whether the table has its baselines or changes in a column.
+    """
     unlabelled = ecgs[[*OCCASION, "day"]].isna().any(axis=1)
     measured = ecgs["dqtc" if "dqtc" in ecgs else "qtc"].notna()
     lost = unlabelled & measured & (ecgs["time"] > 0)
@@ -189,9 +200,9 @@ def placed(ecgs: pd.DataFrame, subjects: pd.Series, record: StudyRecord) -> pd.D
         "ECGs left out for lack of a subject, treatment, dose, period or time",
         (~known & ~ecgs["sample_only"]).sum(),
     )
-    record.leave_out(
-        "ECGs before the dose that are no part of the baseline", (early & measured).sum()
-    )
+    if not given:
+        unused = (early & measured).sum()
+        record.leave_out("ECGs before the dose that are no part of the baseline", unused)
     record.leave_out(
         "ECGs left out for lack of QT or RR",
         (known & ~early & ~measured & ~ecgs["sample_only"]).sum(),

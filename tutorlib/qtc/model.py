@@ -53,7 +53,7 @@ def usable(rows: pd.DataFrame) -> pd.DataFrame:
         raise TutorlibError(
             "The model needs two or more subjects on placebo, and two or more on drug with "
             f"measured concentrations. There are {n_subjects[0]} and {n_subjects[1]}, and the "
-            f"highest concentration is {used['conc'].max():g}."
+            f"highest concentration is {used['conc'].max():g}. Check placebo= and conc=."
         )
     if len(analytes(rows)) > 1 and used["conc"].corr(used["metabolite"]) > 1 - 1e-9:
         raise TutorlibError(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,11 @@ _REPEATED = (
 )
 _SINGLE = "single doses?|sad"
 _REGIMEN = re.compile(rf"\b(?:{_REPEATED}|{_SINGLE}|fed|fast(?:ed|ing))\b\.?", re.IGNORECASE)
+
+NESTED_CONTROL = (
+    "If a positive control is nested in the placebo group, label the arm that took it first as the "
+    "control and the other as placebo, and take out that other arm's rows from its control dose on."
+)
 
 
 def text(value: object) -> str:
@@ -83,6 +89,7 @@ def treatments(data: pd.DataFrame, name: str, placebo: object, dose: str | None)
     """Each row's drug, its treatment (the drug at one dose), and whether that is active."""
     label = labels(column(data, name))
     known = list(label.dropna().unique())
+    _check_not_sequences(known, name)
     placebos = _placebos(known, placebo, name)
     active = ~label.isin(placebos)
     drugs = {each: UNNAMED if dose == name else drug_name(each) for each in known}
@@ -100,6 +107,17 @@ def with_doses(ecgs: pd.DataFrame, doses: pd.Series) -> pd.Series:
         for treatment, dose in zip(ecgs["treatment"], given, strict=True)
     ]
     return ecgs["treatment"].where(ecgs["active"] == 0, named)
+
+
+def _check_not_sequences(known: list[str], name: str) -> None:
+    """Labels with the same words in another order, placebo among them, are orders of treatments."""
+    words = {each: tuple(re.findall(r"\w+", each.casefold())) for each in known}
+    for one, other in combinations([each for each in known if says(each, "placebo|pbo")], 2):
+        if words[one] != words[other] and sorted(words[one]) == sorted(words[other]):
+            raise TutorlibError(
+                f"In column {name!r}, {one!r} and {other!r} are sequences of treatments. In a "
+                f"crossover, name the column with each period's treatment. {NESTED_CONTROL}"
+            )
 
 
 def _placebos(known: list[str], placebo: object, name: str) -> list[str]:
