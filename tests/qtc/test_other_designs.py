@@ -150,3 +150,15 @@ def test_a_nested_control_is_not_taken_for_placebo():
     analysis = tl.concentration_qtc(changes, positive_control="Moxifloxacin", control_times=[2, 3])
     assert analysis.assay_sensitivity.shown
     assert analysis.effect().estimate == pytest.approx(without_control.estimate)
+
+
+def test_a_run_in_day_may_be_labelled_placebo_and_samples_may_spell_days_otherwise():
+    study = simulate("baseline day", 1)
+    table = study.table
+    samples = table.query("day > 0")[["subject", "day", "time", "conc"]].drop_duplicates()
+    written = table.drop(columns="conc").assign(
+        treatment=table["treatment"].where(table["day"] > 0, "Placebo"),
+        day=table["day"].map({-1: "DAY -1 (Baseline)", 1: "Day 1", 7: "Day 7"}),
+    )
+    verdict = analyse(written, samples=samples, **study.options).verdict()
+    assert repr(verdict) == repr(analyse(table, **study.options).verdict())

@@ -105,8 +105,7 @@ def _days(table: pd.DataFrame, stated: str | None, counts_on: bool) -> pd.Series
 
 
 def _hours(table: pd.DataFrame, title: str) -> pd.Series:
-    written = words(table, "ATPT")
-    hours = written.map({label: timeline.hours_in(label) for label in written.unique()})
+    hours = timeline.hours_of(words(table, "ATPT"))
     if hours.isna().all():
         raise TutorlibError(
             f"{title} gives no nominal hours from the dose: it has no NFRLT or NRRLT, and no ATPT "

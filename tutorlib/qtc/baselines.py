@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from tutorlib.errors import TutorlibError
-from tutorlib.qtc.record import Doubt, StudyRecord, listed, occasions_named
-from tutorlib.qtc.timeline import PREDOSE_HOURS
+from tutorlib.qtc.record import Doubt, StudyRecord, listed, occasions_named, vouch_for
+from tutorlib.qtc.replicates import clear_difference
+from tutorlib.qtc.timeline import INFUSION, PREDOSE_HOURS
 from tutorlib.qtc.treatments import NESTED_CONTROL, labels
 
 TRACE = 0.05  # of the drug's highest Cmax: below this, drug at baseline or on placebo is a trace
@@ -55,7 +56,7 @@ def without_carry_over(ecgs: pd.DataFrame, rule: str, record: StudyRecord) -> pd
             raise TutorlibError(
                 f"Most subjects on a treatment have drug {where}, which would hide its effect. "
                 f"Periods: {found}. {_ONE_BASELINE} Check placebo=, dose_day= and baseline_time= "
-                "too. If the body makes this substance itself, add carry_over='keep'."
+                f"too. {INFUSION} If the body makes this substance itself, add carry_over='keep'."
             )
         if rule == "refuse":
             raise TutorlibError(
@@ -164,6 +165,27 @@ def check_before_dose(ecgs: pd.DataFrame) -> None:
             "hide part of the effect. Take out baseline_time=, and give ECGs from before the first "
             "dose. If that dose was not at 0 h, count the times from it."
         )
+
+
+def doubt_last_baseline(ecgs: pd.DataFrame, record: StudyRecord) -> None:
+    """A QTc that rises just before time 0, on drug alone, has met the drug already."""
+    before = ecgs[(ecgs["stage"] == "baseline") & (ecgs["time"] > -PREDOSE_HOURS)]
+    is_last = before["time"] == before["time"].max()
+    if is_last.all() or before["time"].max() < 0:
+        return
+    periods = ["active", "treatment", "occasion"]
+    last = before[is_last].groupby(periods)[["qtc", "conc"]].mean()
+    last["step"] = last["qtc"] - before[~is_last].groupby(periods)["qtc"].mean()
+    last = last.dropna(subset="step")
+    placebo, uncleared = last.query("active == 0"), last.query("active == 1 and conc != 0")
+    for name, own in uncleared.groupby("treatment"):
+        if (step := clear_difference(own["step"], placebo["step"])) > 0:
+            reason = (
+                f"On {name}, QTc rises by {step:.1f} ms more than on placebo within the baseline, "
+                f"as if the drug had been given by then. {INFUSION} If it had not, "
+                + vouch_for(name)
+            )
+            record.doubts.append(Doubt(str(name), 1, reason, hidden_ms=float(step)))
 
 
 def check_first_day(ecgs: pd.DataFrame, others: pd.DataFrame, record: StudyRecord) -> None:

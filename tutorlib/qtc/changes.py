@@ -178,6 +178,7 @@ def qtc_changes(
     if design is None and carry_over != "keep":
         baselines.check_washout(ecgs)
     baselines.check_before_dose(ecgs)
+    baselines.doubt_last_baseline(ecgs, record)
     if not (names.day or names.baseline):
         baselines.check_first_day(ecgs, others, record)
     ecgs = baselines.without_carry_over(ecgs, carry_over, record)

@@ -13,6 +13,7 @@ from tutorlib.qtc.samples import SAMPLE_ONLY
 from tutorlib.tables.columns import column, is_missing, numeric_column
 
 MOST_UNLABELLED = 0.02  # of the ECGs after the dose
+SUSPECT_RISE = 5  # ms above baseline, in ECGs that have no time
 LEAST_SD = 0.2  # of log Cmax between subjects
 
 
@@ -89,18 +90,31 @@ def who_and_when(
         ecgs["id"] = numbered_within(treatments.labels(column(data, names.cohort)), ecgs["id"])
     if names.dose not in (None, names.treatment):
         ecgs["treatment"] = treatments.with_doses(ecgs, column(data, str(names.dose)))
-    if design == "parallel":
-        ecgs["id"] = numbered_within(ecgs["treatment"], ecgs["id"])
     first = 1 if dose_day is None else dose_day
     ecgs["time"], ecgs["day"] = numeric_column(data, names.time), float(first)
     if names.day:
         ecgs["day"] = timeline.day_numbers(column(data, names.day))
+        ecgs = _without_run_in(ecgs, first)
+    if design == "parallel":
+        ecgs["id"] = numbered_within(ecgs["treatment"], ecgs["id"])
+    if names.day:
         ecgs["day"] = timeline.days_within_periods(ecgs)
     hours = timeline.hours_since_first_dose(ecgs["time"], ecgs["day"], first)
     ecgs["time"] = hours.fillna(ecgs["time"])  # with no day, it still shows that a dose came before
     ecgs["sample_only"] = data[SAMPLE_ONLY].eq(True) if SAMPLE_ONLY in data else False
     timeline.check_nominal(ecgs["time"][~ecgs["sample_only"]], names.time)
     ecgs["clock"] = (ecgs["time"] - timeline.start_of_day(ecgs["day"], first)).round(6)
+    return ecgs
+
+
+def _without_run_in(ecgs: pd.DataFrame, first_day: int) -> pd.DataFrame:
+    """Days before the first dose may be labelled placebo, but belong to the period after them."""
+    given, periods = ["drug", "treatment", "active"], [ecgs["id"], ecgs["period"]]
+    later = ecgs[given].where(ecgs["day"] >= first_day).groupby(periods)
+    run_in = (ecgs["day"] < first_day) & (ecgs["active"] == 0)
+    run_in &= later["treatment"].transform("nunique") == 1
+    if run_in.any():
+        ecgs.loc[run_in, given] = later.transform("first")[run_in].astype({"active": int})
     return ecgs
 
 
@@ -193,8 +207,8 @@ def placed(
     known = ~unlabelled & ecgs["time"].notna()
     _check_every_dose_is_left(ecgs, known)
     if not known.all():
-        _check_few_are_untimed(ecgs[measured & ~unlabelled & (ecgs["active"] == 1)])
         _check_no_higher_exposure(ecgs[known], ecgs["conc"][~known].groupby(subjects).max())
+        _check_few_are_untimed(ecgs[measured & ~unlabelled & (ecgs["active"] == 1)])
     early = known & (ecgs["stage"] == "early")
     record.leave_out(
         "ECGs left out for lack of a subject, treatment, dose, period or time",
@@ -212,12 +226,15 @@ def placed(
 
 
 def _check_few_are_untimed(on_drug: pd.DataFrame) -> None:
-    """Without concentrations, nothing shows that ECGs with no time are not those at the peak."""
+    """ECGs with no time may be those at the peak, if their QTc is high or nothing was sampled."""
     untimed = on_drug["time"].isna() & ~(on_drug["day"] < 0)
+    before = on_drug["qtc"].where(on_drug["stage"] == "baseline")
+    before = before.groupby([on_drug["id"], on_drug["treatment"]]).transform("mean")
+    rise = on_drug.get("dqtc", on_drug["qtc"] - on_drug["baseline"].fillna(before))
     for treatment, own in on_drug.groupby("treatment", sort=False, observed=True):
         lost = own.index[untimed[own.index]]
         too_many = len(lost) > MOST_UNLABELLED * (own["stage"] == "dosed").sum()
-        if too_many and own["conc"].isna().all():
+        if too_many and (own["conc"].isna().all() or rise[lost].mean() > SUSPECT_RISE):
             raise TutorlibError(
                 f"ECGs on {treatment} with no time in hours: {len(lost)} (data rows "
                 f"{listed(lost + 1)}). They may be those at the peak, so fill in their times. "
@@ -251,7 +268,8 @@ def _check_no_higher_exposure(known: pd.DataFrame, peaks: pd.Series) -> None:
                 f"Concentrations that belong to no ECG with a treatment and a time reach "
                 f"{peaks.max():g}, and Cmax on {name} is {np.exp(top.mean()):.4g} (subject "
                 f"{listed(strays.index[strays > top.mean()])}). They may be a higher dose's or a "
-                "later day's. Add their ECGs, fill in their times, or take those rows out."
+                "later day's. Add their ECGs, or fill in their times in both tables. Take out "
+                "only rows that belong to no dose of this drug."
             )
 
 

@@ -87,8 +87,8 @@ def _doubt_days(ecgs: pd.DataFrame, point: pd.Series, record: StudyRecord) -> No
             record.unproven_replicates = max(record.unproven_replicates, n)
         # People differ in how steady their ECGs are, so each period's spread counts once.
         spreads = [rows.groupby("occasion")["variance"].mean() for rows in (own, placebo)]
-        gap = abs(_clear_difference(own["step"], placebo["step"]))
-        gap = gap or 2 * np.sqrt(max(_clear_difference(*spreads), 0) * (n - 1) / n)
+        gap = abs(clear_difference(own["step"], placebo["step"]))
+        gap = gap or 2 * np.sqrt(max(clear_difference(*spreads), 0) * (n - 1) / n)
         if gap:
             reason = (
                 f"On {name}, ECGs that share a time differ more than on placebo, as if from two "
@@ -98,7 +98,7 @@ def _doubt_days(ecgs: pd.DataFrame, point: pd.Series, record: StudyRecord) -> No
             record.doubts.append(Doubt(str(name), 1, reason, hidden_ms=float(gap)))
 
 
-def _clear_difference(one: pd.Series, other: pd.Series) -> float:
+def clear_difference(one: pd.Series, other: pd.Series) -> float:
     """The difference between the means, or 0 if it may be chance."""
     if min(len(one), len(other)) < 2:
         return 0.0

@@ -4,6 +4,7 @@ import pandas as pd
 
 from tutorlib.errors import TutorlibError, suggest
 from tutorlib.qtc.record import StudyRecord, listed
+from tutorlib.qtc.timeline import day_numbers
 from tutorlib.qtc.treatments import folded, text
 from tutorlib.tables.columns import column, is_missing, numeric_column
 
@@ -36,7 +37,7 @@ def join_samples(
                 f"The samples have no column {name!r}. {suggest(name, samples.columns)}"
             )
     shared = [subject, *(name for name in groups if name in samples), *when]
-    at_ecg, at_sample = (_keys(table, shared, time) for table in (ecgs, samples))
+    at_ecg, at_sample = (_keys(table, shared, time, day) for table in (ecgs, samples))
 
     def described(rows: pd.DataFrame, table: pd.DataFrame = samples) -> str:
         written = table.loc[rows.index[:9], shared].astype(object).to_numpy()
@@ -79,6 +80,7 @@ def join_samples(
     # One sample before the dose serves all the ECGs before it.
     served = _among(lacking, distinct[distinct[time] <= 0], shared[:-1])
     lacking = lacking[~(served & (lacking[time] <= 0))].dropna(subset=time)
+    lacking = lacking[lacking[day] >= 0] if day else lacking  # no drug to sample yet
     record.leave_out(
         "Samples given twice, and used once", repeats.sum(), described(sampled[repeats])
     )
@@ -103,9 +105,10 @@ def join_samples(
     return pd.concat([joined, extra], ignore_index=True) if len(extra) else joined
 
 
-def _keys(table: pd.DataFrame, names: list[str], time: str) -> pd.DataFrame:
-    """The columns as they are compared: 7 matches "7", and 0.083 h matches 0.08."""
+def _keys(table: pd.DataFrame, names: list[str], time: str, day: str | None) -> pd.DataFrame:
+    """The columns as they are compared: 7 matches "7" or "Day 7", and 0.083 h matches 0.08."""
     keys = {name: column(table, name).astype(object).map(folded) for name in names if name != time}
+    keys |= {day: day_numbers(table[day])} if day else {}
     hours = numeric_column(table, time).round(2)
     return pd.DataFrame(keys).assign(**{time: hours}).rename_axis(None)
 

@@ -14,20 +14,41 @@ from tutorlib.tables.columns import column, is_numeric, numeric_column, with_col
 
 MAX_TIME_POINTS = 100
 PREDOSE_HOURS = 3  # a day's ECGs may start this long before its dose
+INFUSION = "Count an infusion's times from its start, not from its end."
+_PREDOSE = re.compile(r"pre[- ]?dose|baseline", re.IGNORECASE)
+# Brackets with a number, or a side of the dose, may change the time.
+_REMARK = re.compile(r" ?\((?!pre|before)\D*\)$", re.IGNORECASE)
 _ELAPSED = re.compile(
     r"(?P<sign>[-+]?)(?:pt)?(?:(?P<h>\d*\.?\d+) ?h[a-z]*\.? ?)?"
     r"(?:(?P<min>\d*\.?\d+) ?m(?:in[a-z]*)?\.? ?)?(?P<side>pre|before|post|after)?[- ]?(?:dose)?"
 )
 
 
+def hours_of(written: pd.Series) -> pd.Series:
+    """Hours from a column of labels, which are NaN where a label states none."""
+    stated = {label: hours_in(label) for label in written.dropna().unique()}
+    before = [label for label in stated if _PREDOSE.search(label)]
+    zeros = [each for each in stated if each not in before and 0 in (stated[each], _number(each))]
+    if zeros and 0 in map(stated.get, before):
+        raise TutorlibError(
+            f"The times include both {before[0]!r} and {zeros[0]!r}. If the second is before the "
+            f"dose too, give both one label. {INFUSION}"
+        )
+    return written.map(stated).astype(float)
+
+
+def _number(label: str) -> float:
+    return pd.to_numeric(label, errors="coerce")
+
+
 def hours_in(label: str) -> float:
-    """Hours from a label such as "Post-dose 1 h 30 min", "PT1H" or "Pre-dose"; else NaN."""
-    side_last = re.sub(r"^((?:pre|post)[- ]?dose)[ ,:]+(.+)", r"\2 \1", label.lower())
-    side_last = re.sub(r"(?<=\d),(?=\d\d?(?!\d))", ".", side_last)  # as in "0,5 h"
+    """From a label such as "Post-dose 1 h 30 min", "PT1H", "0,5 h" or "Pre-dose"; else NaN."""
+    label = re.sub(r"(?<=\d),(?=\d\d?(?!\d))", ".", _REMARK.sub("", label).lower())
+    side_last = re.sub(r"^((?:pre|post)[- ]?dose)[ ,:]+(.+)", r"\2 \1", label)
     if (match := _ELAPSED.fullmatch(side_last)) and (match["h"] or match["min"]):
         value = float(match["h"] or 0) + float(match["min"] or 0) / 60
         return -value if match["sign"] == "-" or match["side"] in ("pre", "before") else value
-    return 0.0 if re.fullmatch(r"pre[- ]?dose|baseline", label.lower()) else np.nan
+    return 0.0 if _PREDOSE.fullmatch(label) else np.nan
 
 
 def in_hours(table: pd.DataFrame, name: str, unit: str | None) -> pd.DataFrame:
@@ -40,8 +61,7 @@ def in_hours(table: pd.DataFrame, name: str, unit: str | None) -> pd.DataFrame:
     else:
         written = labels(written)
         bare = pd.to_numeric(written, errors="coerce")
-        stated = {label: hours_in(label) for label in written.dropna().unique()}
-        hours = (bare / per_hour).fillna(written.map(stated).astype(float))
+        hours = (bare / per_hour).fillna(hours_of(written))
         if len(unread := written[written.notna() & hours.isna()].unique()):
             raise TutorlibError(
                 f"Column {name!r} has {listed(map(repr, unread))}, but time= needs the time from "
@@ -61,7 +81,11 @@ def day_numbers(days: pd.Series) -> pd.Series:
     """Whole numbers, from labels such as "Day -1" too."""
     written, numbers = labels(days), {}
     for label in written.dropna().unique():
-        if not (match := re.fullmatch(r"(?:day|d)?[ _]?([-−]? ?\d+)", label, re.IGNORECASE)):
+        if not (
+            match := re.fullmatch(
+                r"(?:day|d)?[ _]?([-−]? ?\d+)", _REMARK.sub("", label), re.IGNORECASE
+            )
+        ):
             raise TutorlibError(
                 f"Column {days.name!r} has {label!r}, but day= needs study days, such as 7 or "
                 "'Day -1'."
