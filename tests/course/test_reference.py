@@ -57,6 +57,7 @@ def test_each_result_is_explained():
 @pytest.mark.parametrize("entry", CALLS, ids=lambda entry: entry.name)
 def test_an_example_gives_what_is_shown(entry, objects, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", results.TERMINAL_WIDTH)
     called = entry.name.rpartition(".")[2]
     assert f".{called}(" in entry.doc.example
     try:

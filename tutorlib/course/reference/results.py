@@ -5,6 +5,7 @@
 
 import ast
 import json
+import os
 import re
 from contextlib import chdir
 from functools import cache
@@ -20,6 +21,7 @@ FILE = Path(__file__).with_name("results.json")
 # Pictures, and what depends on the studies that have been downloaded.
 NOT_SHOWN = re.compile(r"tl\.plots\.|tl\.datasets\.(fda_qt_study|propofol|is_available)")
 MOST_LINES, MOST_COLUMNS, MOST_FIGURES = 16, 330, 5
+TERMINAL_WIDTH = "80"  # pandas leaves out the columns that do not fit
 
 
 @cache
@@ -52,6 +54,7 @@ def run(entry: ReferenceEntry, objects: dict[str, Any]) -> str:
 
 
 def store() -> None:
+    os.environ["COLUMNS"] = TERMINAL_WIDTH
     objects = example_objects()
     calls = [each for each in everything() if each.signature and not NOT_SHOWN.match(each.name)]
     with TemporaryDirectory() as folder, chdir(folder):
