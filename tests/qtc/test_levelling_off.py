@@ -141,8 +141,3 @@ def test_a_threshold_that_a_lag_undermines_says_so():
     with pytest.warns(UserWarning, match="marks no safe exposure"):
         late.threshold_concentration()
     assert "The hysteresis check needs your judgement. On 400 mg" in repr(late.verdict())
-
-
-def test_a_plateau_is_not_taken_for_a_lag():
-    plateaus = [simulate("crossover", seed, 9, levelling(0.02)).table for seed in range(12)]
-    assert not any("lags behind" in repr(analyse(table).verdict()) for table in plateaus)

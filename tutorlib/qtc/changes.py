@@ -8,6 +8,7 @@ import pandas as pd
 from tutorlib.checks import one_of, whole_number
 from tutorlib.errors import TutorlibError
 from tutorlib.qtc import baselines, ecg_table, given_changes, people, timeline
+from tutorlib.qtc.carry_over import without_carry_over
 from tutorlib.qtc.dose_groups import check_dose_groups
 from tutorlib.qtc.ecg_table import ColumnNames
 from tutorlib.qtc.meals import with_meals
@@ -181,7 +182,7 @@ def qtc_changes(
     baselines.doubt_last_baseline(ecgs, record)
     if not (names.day or names.baseline):
         baselines.check_first_day(ecgs, others, record)
-    ecgs = baselines.without_carry_over(ecgs, carry_over, record)
+    ecgs = without_carry_over(ecgs, carry_over, record)
     check_dose_groups(ecgs, others, record)
 
     changes = _subtract_baseline(ecgs, names, baseline_day is not None, missing_baseline, record)

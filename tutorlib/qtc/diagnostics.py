@@ -105,12 +105,14 @@ class QtcDiagnostics:
     def hysteresis(self) -> Table:
         """By dose: the hours at which concentration and effect peak, and the loop's area.
 
+        A metabolite's fitted effect is taken away first.
+
         Returns a table of `treatment`, `conc_peak`, `effect_peak`, their `delay`,
         `times_above_5_ms`, and the `loop` with its limits.
         """
-        return assumptions.hysteresis(
-            self.rows, self.by_time.course, self.design, self.confidence_level
-        )
+        rows, level = self.model.rows_less_metabolite, self.confidence_level
+        course = assumptions.time_course(rows, self.design, level)
+        return assumptions.hysteresis(rows, course, self.design, level)
 
     def corrections(self) -> pd.DataFrame:
         """QT on placebo under each correction, with the one in use last.
@@ -191,8 +193,8 @@ class QtcDiagnostics:
             "within and between": assumptions.attempt(self._slopes_agree),
         }
         if len(analytes(self.rows)) > 1:
-            skipped = Finding("not checked", "It applies to one analyte, and this model has two.")
-            found |= dict.fromkeys(["hysteresis", "within and between"], skipped)
+            reason = "It applies to one analyte, and this model has two."
+            found["within and between"] = Finding("not checked", reason)
         return found
 
     def _shape_fits(self) -> Finding:

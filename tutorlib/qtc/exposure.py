@@ -19,7 +19,7 @@ from tutorlib.qtc.peaks import (
     missed_by_some,
     missed_on_later_days,
 )
-from tutorlib.qtc.record import Doubt, listed, vouch_for
+from tutorlib.qtc.record import PREFIX, Doubt, listed, vouch_for
 from tutorlib.qtc.treatments import is_single_dose, stated_doses
 from tutorlib.results import number
 
@@ -69,8 +69,7 @@ def doubts(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Doubt]:
             found += _clusters(name, filled, doses[name])
     compared = _cut_short(rows, analyte) + _out_of_order(highest, doses)
     found += [doubt for doubt in compared if doubt.treatment not in checked]
-    prefix = "" if analyte == "conc" else "For the metabolite: "
-    return [doubt._replace(reason=prefix + doubt.reason) for doubt in found]
+    return [doubt._replace(reason=PREFIX[analyte] + doubt.reason) for doubt in found]
 
 
 def doubts_by_time(rows: pd.DataFrame, checked: set[str]) -> list[Doubt]:

@@ -11,6 +11,7 @@ from tutorlib.qtc.by_time import QtcByTime, select_control, sensitivity_by_time
 from tutorlib.qtc.model import SHAPES, EffectModel, analytes, has_periods, usable
 from tutorlib.qtc.objections import Objections
 from tutorlib.qtc.odd_samples import dipped_peaks
+from tutorlib.qtc.record import about
 from tutorlib.qtc.selection import Selection, Treatments, select
 from tutorlib.qtc.verdict import (
     SENSITIVITY,
@@ -66,7 +67,8 @@ def concentration_qtc(
         data = usable(rows)
         doubts = selection.doubts()
         for analyte in analytes(rows):
-            doubts += exposure.doubts(rows, analyte, selection.checked)
+            with about(analyte):
+                doubts += exposure.doubts(rows, analyte, selection.checked)
             doubts += dipped_peaks(rows, analyte, selection.checked)
         periods = bool(period_effect) and has_periods(data)
         fitted = data.reset_index(drop=True)

@@ -53,7 +53,8 @@ def usable(rows: pd.DataFrame) -> pd.DataFrame:
         raise TutorlibError(
             "The model needs two or more subjects on placebo, and two or more on drug with "
             f"measured concentrations. There are {n_subjects[0]} and {n_subjects[1]}, and the "
-            f"highest concentration is {used['conc'].max():g}. Check placebo= and conc=."
+            f"highest concentration is {used['conc'].max():g}. Check placebo=, conc= and that "
+            "samples match the ECGs' days and times."
         )
     if len(analytes(rows)) > 1 and used["conc"].corr(used["metabolite"]) > 1 - 1e-9:
         raise TutorlibError(
@@ -153,18 +154,35 @@ class EffectModel:
 
     def bent_effect(self, conc: float, treatment: str | None = None) -> Estimate:
         """`effect`, by the model with that further term."""
-        amounts = {**self.mixture(conc, treatment), "power": self._power(conc)}
+        amounts = self.mixture(conc, treatment)
+        amounts["power"] = self._power(amounts).item()
         placebo = {**self._placebo, "power": 0.0}
         on_drug = {**placebo, "active": 1, **amounts}
         return self._bent.difference(on_drug, placebo, self.method, self.confidence_level)
 
     @cached_property
     def _bent(self) -> LinearMixedFit:
-        data = self.data.assign(power=self._power(self.data["conc"]))
+        data = self.data.assign(power=self._power(self.data))
         return fit_linear_mixed(self.formula("power"), data)
 
-    def _power(self, conc: Any) -> Any:
-        return (conc / self.cmax.max()) ** (3 if self.curved else 2)
+    def _power(self, amounts: Any) -> np.ndarray:
+        """Of the concentration or, with a metabolite, of the two analytes' joint effect."""
+        size = self._joint(amounts) / np.abs(self._joint(self.data)).max()
+        return np.atleast_1d(size) ** (3 if self.curved else 2)
+
+    def _joint(self, amounts: Any) -> Any:
+        if self.curved or len(analytes(self.rows)) == 1:
+            return amounts["conc"]
+        slopes = self.fit.model.parameters()
+        return sum(slopes[name] * amounts[name] for name in analytes(self.rows))
+
+    @cached_property
+    def rows_less_metabolite(self) -> pd.DataFrame:
+        """`rows`, with the metabolite's fitted effect taken out of ddqtc."""
+        if len(analytes(self.rows)) == 1:
+            return self.rows
+        effect = self.fit.model.parameters()["metabolite"] * self.rows["metabolite"]
+        return self.rows.assign(ddqtc=self.rows["ddqtc"] - effect)
 
     @cached_property
     def bends_up(self) -> bool:
@@ -178,7 +196,9 @@ class EffectModel:
     @property
     def steepens(self) -> bool:
         """Whether the effect bends away from zero, clearly or not."""
-        return self.line.bend.estimate * self.line.fit.model.parameters()["conc"] > 0
+        line = self.line
+        rise = np.diff(line.mean_effects(line.mixture(np.array([0, line.cmax.max()]))))
+        return line.bend.estimate * rise.item() > 0
 
     @cached_property
     def levels_off(self) -> bool:

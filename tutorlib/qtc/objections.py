@@ -196,14 +196,15 @@ class Objections:
                 reach = peak["ddqtc_high"]
                 why = (
                     f"{seen}, with an upper limit of {number(reach)}. It lags behind the "
-                    f"concentration, so the {self.model.noun} understates it."
+                    f"concentration, or stays up as that falls, so the {self.model.noun} may "
+                    "understate it."
                 )
-            elif peak["ddqtc_low"] > threshold and self._lowest[name] > max(
-                threshold, self.model.effect(cmax[name], name).conf_high
-            ):
-                reach = peak["ddqtc"]
-                why = f"{seen}, too far above {threshold:g} ms for chance."
-                why += f" The {self.model.noun} misses it."
+            elif self._lowest[name] > self.model.effect(cmax[name], name).conf_high:
+                reach = peak["ddqtc_high"]
+                why = (
+                    f"{seen}, with an upper limit of {number(reach)}. That is too far above the "
+                    f"{self.model.noun} for chance."
+                )
             else:
                 continue
             # An effect that levels off need not shrink with the dose.
@@ -239,17 +240,8 @@ class Objections:
 
     @cached_property
     def _lagging(self) -> set[str]:
-        """The doses with a clear loop. A metabolite in the model may explain one."""
-        rows, design = self.model.rows, self.by_time.selection.design
-        if len(analytes(rows)) > 1:
-            return set()
-        # With few times, a plateau alone draws a loop, so take away what needs no lag.
-        model = (
-            self.model.reshaped if self.model.levels_off and not self.model.curved else self.model
-        )
-        conc = rows.groupby(["treatment", "time"])["conc"].transform("mean")
-        conc = rows["conc"].fillna(conc).fillna(0).clip(lower=model.lowest)
-        rows = rows.assign(ddqtc=rows["ddqtc"] - model.mean_effects({"conc": conc}))
+        """The doses with a clear loop, which no metabolite in the model explains."""
+        rows, design = self.model.rows_less_metabolite, self.by_time.selection.design
         course = assumptions.time_course(rows, design, CLEAR_LOOP)
         loops = assumptions.hysteresis(rows, course, design, CLEAR_LOOP)
         return set() if loops.empty else set(loops["treatment"][loops["loop_low"] > 0])

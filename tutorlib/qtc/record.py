@@ -1,7 +1,8 @@
 """What was done to a study's data. It travels in a column, so no merge or filter can lose it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from tutorlib.errors import TutorlibError
 COLUMN = "record"
 # An occasion is one subject's period on one treatment, with a baseline of its own.
 OCCASION = ["id", "drug", "treatment", "period", "active"]
+PREFIX = {"conc": "", "metabolite": "For the metabolite: "}
 
 
 class Doubt(NamedTuple):
@@ -87,3 +89,12 @@ def occasions_named(rows: pd.DataFrame) -> str:
 def vouch_for(*treatments: object) -> str:
     """The option that settles a doubt about these treatments' exposure, and about no other's."""
     return f"give exposure_checked={[str(name) for name in treatments]!r}, or add to that list."
+
+
+@contextmanager
+def about(analyte: str) -> Iterator[None]:
+    """Have a refusal say that it concerns the metabolite, if it does."""
+    try:
+        yield
+    except TutorlibError as error:
+        raise TutorlibError(f"{PREFIX[analyte]}{error}") from None

@@ -1,0 +1,46 @@
+"""An effect that outlasts the drug, with or without a metabolite to explain it."""
+
+import numpy as np
+import pytest
+from qt_studies import analyse, simulate
+
+import tutorlib as tl
+
+
+def crossover(seed, effect):
+    """Simulated. The drug peaks at once and M1 at 3 h; `effect` gives the ms for each row."""
+    table = simulate("crossover", seed, 0, doses=(400,), per_arm=36).table
+    own = table.groupby(["subject", "treatment"])["conc"].transform("max") * (table["time"] > 0)
+    table["conc"] = own * np.exp(-0.3 * table["time"])
+    table["M1"] = own * table["time"] / 3 * np.exp(1 - table["time"] / 3)
+    return table.assign(qt=table["qt"] + (own > 0) * effect(table) * np.cbrt(table["rr"] / 1000))
+
+
+@pytest.mark.parametrize("metabolite", [None, "M1"])
+@pytest.mark.parametrize("seed", range(4))
+def test_an_effect_that_peaks_a_day_later_does_not_pass(seed, metabolite):
+    table = crossover(seed, lambda rows: 13 * np.sin(rows["time"] / 24 * np.pi / 2))
+    analysis = analyse(table, metabolite=metabolite)
+    assert not analysis.verdict().excluded
+    assert analysis.findings["hysteresis"].status == "look"
+
+
+def test_a_metabolite_that_explains_the_lag_leaves_no_loop():
+    table = crossover(1, lambda rows: 6 * rows["M1"] / 300)
+    assert analyse(table).hysteresis()["loop_low"].item() > 0
+    both = analyse(table, metabolite="M1")
+    assert both.hysteresis()["loop_low"].item() < 0 and both.verdict().excluded
+
+
+def test_a_bend_in_the_metabolites_effect_is_seen():
+    table = crossover(1, lambda rows: 15 * (rows["M1"] / 300) ** 3)
+    assert "steepens" in analyse(table, metabolite="M1").findings["linearity"].finding
+
+
+def test_a_metabolite_left_from_an_earlier_period_is_carry_over():
+    table = crossover(1, lambda rows: 0)
+    table["M1"] += 200 * (table["subject"] < 4) * (table["treatment"] == "Placebo")
+    with pytest.raises(tl.TutorlibError, match="For the metabolite: Periods with drug before"):
+        analyse(table, metabolite="M1")
+    dropped = analyse(table, metabolite="M1", carry_over="drop").verdict()
+    assert "carry-over: 3 (subject 1, 2, 3 on Placebo)" in repr(dropped)
