@@ -34,6 +34,7 @@ def forest(
 
     By default, a number's 5th and 95th percentiles are compared with its median, and a category's
     levels with its reference: as odds ratios for a binary fit, and differences for a linear one.
+    An interval of a ratio ends in an arrow if it is unbounded, or runs past a million.
 
     fit: any fit.
     contrasts, measure, method, confidence_level: as in `tl.covariate_effects`, which gives the
