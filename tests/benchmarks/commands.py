@@ -3,8 +3,10 @@
 import subprocess
 import sys
 import time
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
+LESSON = next(Path(__file__).resolve().parents[2].glob("lessons/*/02-*.ipynb"))
 PYTHON = {
     "import tutorlib": "import tutorlib",
     "import, and a first fit": "import tutorlib as tl; "
@@ -13,7 +15,7 @@ PYTHON = {
 STEPS = {
     "start, first time": ["start", "--no-launch"],
     "start, again": ["start", "--no-launch"],
-    "check, running one lesson": ["check", "02"],
+    "check, running one lesson": ["check", str(LESSON)],
     "book, running every lesson": ["book", "--no-launch"],
     "book, again": ["book", "--no-launch"],
     "slides, after the book": ["slides", "--no-launch"],
