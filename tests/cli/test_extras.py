@@ -50,9 +50,10 @@ def test_at_a_terminal_it_installs_only_with_leave_and_goes_on(commands_run, mon
     for stream in (sys.stdin, sys.stdout):
         monkeypatch.setattr(stream, "isatty", lambda: True)
     monkeypatch.setattr(sys, "argv", ["tutorlib", "check", "a.ipynb"])
-    monkeypatch.setattr("builtins.input", lambda _: "n")
-    assert (main(["check", "a.ipynb"]), commands_run) == (1, [])
-    monkeypatch.setattr("builtins.input", lambda _: "")
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setattr(sys.stdin, "readline", iter(["n\n", "", "\n"]).__next__)
+    for _ in ("no", "Ctrl+D"):
+        assert (main(["check", "a.ipynb"]), commands_run) == (1, [])
     with pytest.raises(SystemExit, match="0"):
         main(["check", "a.ipynb"])
     assert commands_run == [["pip", "install", "absent-checker"], ["tutorlib", "check", "a.ipynb"]]

@@ -1,5 +1,6 @@
 """The packages that only some commands need, which pyproject.toml lists as extras."""
 
+import signal
 import subprocess
 import sys
 from importlib.metadata import PackageNotFoundError, requires, version
@@ -16,19 +17,27 @@ PURPOSES = {
 }
 
 
-def require(extra: str) -> None:
-    """Install what is missing if someone is there to agree, and otherwise say how."""
+def require(extra: str, then: list[str] | None = None) -> None:
+    """Install what is missing if someone is there to agree, and otherwise say how.
+
+    then: the command that goes on after an install, if not the same one again.
+    """
     if not (wanted := missing(extra)):
         return
     need = f"{PURPOSES[extra]} needs {', '.join(wanted)}."
-    pip = [sys.executable, "-m", "pip", "install"]
     if sys.stdin.isatty() and sys.stdout.isatty() and find_spec("pip"):
-        agreed = input(f"{need}\nInstall now, in {sys.prefix}? [Y/n] ").strip().lower()
-        if agreed in ("", "y", "yes") and not subprocess.run([*pip, *wanted]).returncode:
-            # This process may have loaded a package that pip has just replaced.
-            sys.exit(subprocess.run([sys.executable, "-m", "tutorlib", *sys.argv[1:]]).returncode)
+        print(f"{need}\nInstall now, in {sys.prefix}? [Y/n] ", end="", flush=True)
+        agreed = sys.stdin.readline().lower() in ("\n", "y\n", "yes\n")
+        if agreed and not _run_module("pip", "install", *wanted):
+            # A new process, since this one may have loaded a package that pip has just replaced.
+            signal.signal(signal.SIGINT, lambda *_: None)  # JupyterLab asks before it stops
+            sys.exit(_run_module("tutorlib", *(then or sys.argv[1:])))
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     raise TutorlibError(f'{need} To install: {python} -m pip install "tutorlib[{extra}]"')
+
+
+def _run_module(*command: str) -> int:
+    return subprocess.run([sys.executable, "-m", *command]).returncode
 
 
 def missing(extra: str) -> list[str]:

@@ -64,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
     for fault in delivery.faults:
         print(f"A file is left out for now. {fault}", file=sys.stderr)
     if not args.no_launch:
-        extras.require("lab")
+        extras.require("lab", then=["start", str(folder)])
         launch(folder)
     return 0
 
