@@ -27,10 +27,13 @@ def run(*command, **options):
     return done.stdout
 
 
-def install(requirement, folder):
-    """Returns a function that runs the installed `tutorlib`, by default in `folder`."""
-    site = folder / "site"
+def install(requirement, site):
     run(*PIP, "install", *OFFLINE, "--no-compile", "--target", site, requirement)
+    return site
+
+
+def command_in(site, folder):
+    """A function that runs the installed `tutorlib`, by default in `folder`."""
     variables = os.environ | {"PYTHONPATH": str(site), "JUPYTER_DATA_DIR": str(folder / "jupyter")}
     code = "import importlib.util as u; print(u.find_spec('tutorlib').origin)"
     assert str(site) in run(sys.executable, "-c", code, cwd=folder, env=variables)
@@ -40,10 +43,16 @@ def install(requirement, folder):
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
+    """The folder in which a wheel was built and installed."""
     pytest.importorskip("hatchling", reason="Needs hatchling; `python course.py test` installs it.")
     folder = tmp_path_factory.mktemp("dist")
     run(*PIP, "wheel", *OFFLINE, "--wheel-dir", folder, ROOT)
-    return next(folder.glob("*.whl"))
+    return install(next(folder.glob("*.whl")), folder / "site")
+
+
+@pytest.fixture
+def tutorlib(wheel, tmp_path):
+    return command_in(wheel, tmp_path)
 
 
 def names(copy):
@@ -51,35 +60,35 @@ def names(copy):
     return sorted(path.relative_to(copy).as_posix() for path in files)
 
 
-def test_a_wheel_hands_out_the_lessons_and_then_newer_ones(wheel, tmp_path):
-    tutorlib = install(wheel, tmp_path)
+def test_a_wheel_hands_out_the_lessons(tutorlib, tmp_path):
     tutorlib("start", "--no-launch")
     assert names(tmp_path / "my-course") == list(material.by_place(built_in()))
 
-    mine = tmp_path / "my-course" / FIRST
-    mine.write_text("my work")
-    shipped = tmp_path / "site/tutorlib/material" / FIRST
-    shipped.write_bytes(shipped.read_bytes().replace(b"# 01", b"# 01, revised"))
-    assert f"{mine.stem} (newer).ipynb" in tutorlib("start", "--no-launch")
-    assert mine.read_text() == "my work"
-
 
 @pytest.mark.skipif(not shutil.which("git"), reason="Needs git.")
-def test_a_git_url_hands_out_the_lessons(wheel, tmp_path):
+def test_a_git_url_hands_out_the_lessons_and_then_newer_ones(wheel, tmp_path):
     repository = tmp_path / "repository"
     run("git", "init", repository)
     git = ["git", "--git-dir", repository / ".git", "--work-tree", ROOT]
     run(*git, "add", *SOURCES, *PROJECT_FILES, cwd=ROOT)
     author = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
     run(*git, *author, "commit", "--no-gpg-sign", "-m", "The course")
-    install(f"git+{repository.as_uri()}", tmp_path)("start", "my lessons", "--no-launch")
+    tutorlib = command_in(install(f"git+{repository.as_uri()}", tmp_path / "site"), tmp_path)
+    tutorlib("start", "my lessons", "--no-launch")
     assert names(tmp_path / "my lessons") == list(material.by_place(built_in()))
 
+    mine = tmp_path / "my lessons" / FIRST
+    mine.write_text("my work")
+    shipped = tmp_path / "site/tutorlib/material" / FIRST
+    shipped.write_bytes(shipped.read_bytes().replace(b"# 01", b"# 01, revised"))
+    assert f"{mine.stem} (newer).ipynb" in tutorlib("start", "my lessons", "--no-launch")
+    assert mine.read_text() == "my work"
 
-def test_a_wheel_builds_the_same_book_as_jupyter_book(wheel, book, tmp_path):
+
+def test_a_wheel_builds_the_same_book_as_jupyter_book(tutorlib, book, tmp_path):
     # The lessons' runs are reused only if the installed code is the same, byte for byte.
     shutil.copytree(book.parent / ".executed", tmp_path / "_build/.executed")
-    assert "Running" not in install(wheel, tmp_path)("book", "--no-launch")
+    assert "Running" not in tutorlib("book", "--no-launch")
 
     def pages(folder):
         return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.html")}
@@ -89,8 +98,7 @@ def test_a_wheel_builds_the_same_book_as_jupyter_book(wheel, book, tmp_path):
     assert [name for name in ours if ours[name] != theirs[name]] == []
 
 
-def test_an_instructors_lesson_gets_its_checks_page_and_deck(wheel, book, own_folder, tmp_path):
-    tutorlib = install(wheel, tmp_path)
+def test_an_instructors_lesson_gets_its_checks_page_and_deck(tutorlib, book, own_folder, tmp_path):
     assert tutorlib("refresh", cwd=own_folder) == "51-adverse-events.ipynb: updated\n"
     [checked] = tutorlib("check", cwd=own_folder / "6-safety").splitlines()
     assert checked.startswith("51-adverse-events.ipynb: passed")
@@ -120,8 +128,7 @@ def test_an_instructors_lesson_gets_its_checks_page_and_deck(wheel, book, own_fo
         assert "What are its odds?" in (decks / "51-adverse-events.html").read_text("utf-8")
 
 
-def test_an_instructors_lesson_reaches_learners_and_is_graded(wheel, own_folder, tmp_path):
-    tutorlib = install(wheel, tmp_path)
+def test_an_instructors_lesson_reaches_learners_and_is_graded(tutorlib, own_folder, tmp_path):
     (own_folder / "roster.csv").write_text("student_id\nann\n")
     tutorlib("assign", "roster.csv", "--part", "safety", "--out", "homework", cwd=own_folder)
 
