@@ -1,7 +1,7 @@
 import pytest
 
 from tutorlib.cli import main
-from tutorlib.course import form, notebooks
+from tutorlib.course import notebooks
 
 pytestmark = pytest.mark.slow  # these start kernels or other processes
 
@@ -16,7 +16,7 @@ def test_refreshing_stores_a_still_picture_and_then_changes_nothing(write_notebo
     stored = path.read_bytes()
     total, explorer = notebooks.read(path).cells
     assert [output.text for output in total.outputs] == ["10\n"]
-    assert len(form.pictures(explorer)) == 1
+    assert len(notebooks.pictures(explorer.outputs)) == 1
     assert b"widget" not in stored and b"iopub" not in stored and b"slideshow" not in stored
 
     assert main(["refresh", str(path)]) == 0
@@ -36,7 +36,7 @@ def test_a_picture_is_replaced_only_when_it_looks_different(write_notebook):
     def refreshed(shifts):
         path.with_name("shifts.txt").write_text(shifts)
         assert main(["refresh", str(path)]) == 0
-        return form.pictures(notebooks.read(path).cells[0])
+        return notebooks.pictures(notebooks.read(path).cells[0].outputs)
 
     stored, _, _ = refreshed("0 0 0")
     kept, replaced = refreshed("0.00002 0.01")

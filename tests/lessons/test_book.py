@@ -73,7 +73,7 @@ def test_a_page_reads_on_a_phone_in_the_dark(book, new_page, source):
         for cell in notebooks.cells(notebooks.read(source), "code")
         if not form.EXPLORER.search(cell.source)
         and "remove-cell" not in cell.metadata.get("tags", [])
-        for picture in form.pictures(cell)
+        for picture in notebooks.pictures(cell.outputs)
     ]
 
 

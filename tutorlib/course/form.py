@@ -45,10 +45,6 @@ def problems(page: Path) -> list[str]:
     return found
 
 
-def pictures(cell: NotebookNode) -> list[NotebookNode]:
-    return [output for output in cell.outputs if "image/png" in output.get("data", {})]
-
-
 def only_interacts(cell: NotebookNode) -> bool:
     """Whether the code just calls up an explorer or question, and so tells a reader nothing."""
     return bool(INTERACTION.fullmatch(cell.source.strip()))
@@ -67,7 +63,8 @@ def code_faults(cell: NotebookNode) -> Iterator[str]:
             yield f"A warning is stored; remove its cause, or catch it:\n  {output.text[:300]}"
         if WIDGET_VIEW in output.get("data", {}):
             yield 'A stored widget reopens as "model not found". Run `tutorlib refresh`.'
-    if any(len(notebooks.description(each)) < SHORTEST_DESCRIPTION for each in pictures(cell)):
+    descriptions = map(notebooks.description, notebooks.pictures(cell.outputs))
+    if any(len(text) < SHORTEST_DESCRIPTION for text in descriptions):
         yield (
             f"Describe the figure in a full sentence of {SHORTEST_DESCRIPTION} characters or more: "
             'tl.plots.show(fig, "What it shows."), or Explorer(draw, "What it shows.", ...).'
@@ -120,8 +117,10 @@ def listing_faults(notebook: NotebookNode, page: Path) -> Iterator[str]:
 def lesson_faults(notebook: NotebookNode, number: str) -> Iterator[str]:
     code_cells = notebooks.cells(notebook, "code")
     code = "\n".join(cell.source for cell in code_cells)
-    figures = sum(len(pictures(cell)) for cell in code_cells if not EXPLORER.search(cell.source))
-    if figures < FEWEST_FIGURES:
+    stills = (
+        each for cell in code_cells if not EXPLORER.search(cell.source) for each in cell.outputs
+    )
+    if (figures := len(notebooks.pictures(stills))) < FEWEST_FIGURES:
         yield f"A lesson needs {FEWEST_FIGURES} figures besides explorers; this has {figures}."
     if (questions := len(set(QUESTION.findall(code)))) < FEWEST_QUESTIONS:
         yield f"A lesson needs {FEWEST_QUESTIONS} checked questions; this has {questions}."

@@ -18,6 +18,7 @@ from nbformat import NotebookNode
 
 from tutorlib.errors import TutorlibError
 
+PNG = "image/png"
 NO_DATA = "DataUnavailableError"
 CELL_TIMEOUT = 600
 
@@ -57,10 +58,14 @@ def slide_type(cell: NotebookNode) -> str:
     return cell.metadata.get("slideshow", {}).get("slide_type") or ""
 
 
+def pictures(outputs: Iterable[NotebookNode]) -> list[NotebookNode]:
+    return [output for output in outputs if PNG in output.get("data", {})]
+
+
 def description(output: NotebookNode) -> str:
     """What a picture shows, in words."""
     metadata = output.get("metadata", {})
-    return metadata.get("image/png", {}).get("alt") or metadata.get("alt", "")
+    return metadata.get(PNG, {}).get("alt") or metadata.get("alt", "")
 
 
 def where(notebook: NotebookNode, index: int) -> str:

@@ -7,12 +7,12 @@ import nbformat
 from nbformat import NotebookNode
 
 from tutorlib.course import notebooks
+from tutorlib.course.notebooks import PNG
 from tutorlib.course.pictures import look_the_same
 from tutorlib.errors import TutorlibError
 from tutorlib.widget_view import WIDGET_VIEW
 from tutorlib.writing import write_whole
 
-PNG = "image/png"
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
@@ -27,7 +27,7 @@ def refresh(path: Path) -> bool:
         raise TutorlibError(f"{path} is not a notebook: its name does not end in .ipynb.")
     before = path.read_bytes()
     notebook = notebooks.read(path)
-    stored = [pictures_in(cell) for cell in notebook.cells]
+    stored = [pngs(cell.get("outputs", [])) for cell in notebook.cells]
     notebooks.execute(notebook, path, notebooks.kernel_environment())
     tidy(notebook)
     for cell, pictures in zip(notebook.cells, stored, strict=True):
@@ -40,16 +40,15 @@ def refresh(path: Path) -> bool:
     return after != before
 
 
-def pictures_in(cell: NotebookNode) -> list[str]:
-    bundles = (output.get("data", {}) for output in cell.get("outputs", []))
-    return [bundle[PNG] for bundle in bundles if PNG in bundle]
+def pngs(outputs: list[NotebookNode]) -> list[str]:
+    return [picture.data[PNG] for picture in notebooks.pictures(outputs)]
 
 
 def keep_unchanged_pictures(cell: NotebookNode, stored: list[str]) -> None:
     """A change in a last digit redraws a figure in new bytes, which would swell every diff."""
-    for output in cell.get("outputs", []):
-        if drawn := output.get("data", {}).get(PNG):
-            output.data[PNG] = next((old for old in stored if look_the_same(old, drawn)), drawn)
+    for picture in notebooks.pictures(cell.get("outputs", [])):
+        drawn = picture.data[PNG]
+        picture.data[PNG] = next((old for old in stored if look_the_same(old, drawn)), drawn)
 
 
 def tidy(notebook: NotebookNode) -> None:

@@ -74,8 +74,8 @@ class Lessons:
         # MyST-NB names each picture's file after its content.
         descriptions = defaultdict(list)
         for cell in notebooks.cells(self.editions[path], "code"):
-            for picture in form.pictures(cell):
-                name = sha256(b64decode(picture.data["image/png"])).hexdigest()
+            for picture in notebooks.pictures(cell.outputs):
+                name = sha256(b64decode(picture.data[notebooks.PNG])).hexdigest()
                 descriptions[name].append(notebooks.description(picture))
         for image in doctree.findall(nodes.image):
             if waiting := descriptions[Path(image["uri"]).stem]:

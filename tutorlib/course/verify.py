@@ -14,7 +14,7 @@ from typing import Any
 
 from tutorlib.course import material, notebooks, prose
 from tutorlib.course.pictures import look_the_same
-from tutorlib.course.refresh import PNG, pictures_in
+from tutorlib.course.refresh import pngs
 from tutorlib.syllabus.finding import find_syllabus
 
 
@@ -123,8 +123,7 @@ class Run:
 
     def compare_figures(self, cell: int, outputs: list[Any]) -> None:
         """nbval passes over pictures."""
-        stored = pictures_in(self.notebook.cells[cell])
-        drawn = [output.data[PNG] for output in outputs if PNG in output.get("data", {})]
+        stored, drawn = pngs(self.notebook.cells[cell].outputs), pngs(outputs)
         if len(stored) != len(drawn) or not all(map(look_the_same, stored, drawn)):
             self.verification.stale_figures.append(
                 f"{self.page.name}, {notebooks.where(self.notebook, cell)}:\n"

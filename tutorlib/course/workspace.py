@@ -27,9 +27,7 @@ class Delivery:
     added: list[Path] = field(default_factory=list)
     updated: list[Path] = field(default_factory=list)
     older: dict[Path, Path] = field(default_factory=dict)  # where updated data were kept
-    newer: dict[Path, Path] = field(
-        default_factory=dict
-    )  # beside each file that the learner changed
+    newer: dict[Path, Path] = field(default_factory=dict)  # beside each file that they changed
     faults: list[str] = field(default_factory=list)
 
 
