@@ -127,6 +127,10 @@ class Estimate:
     p_value: float = math.nan
     label: str = "Estimate"
 
+    def __eq__(self, other: object) -> bool:
+        # From Python 3.13, a dataclass's own test finds two absent p-values (NaN) unequal.
+        return isinstance(other, Estimate) and vars(self) == vars(other)
+
     def __repr__(self) -> str:
         details = [
             f"{100 * self.confidence_level:g}% CI {number(self.conf_low)} "
