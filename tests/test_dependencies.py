@@ -30,8 +30,12 @@ def names(requirements):
 OPTIONAL = names(EXTRAS["lab"] + EXTRAS["book"] + EXTRAS["check"]) - names(CORE)
 
 
-def distributions(modules):
-    homes = packages_distributions()
+@pytest.fixture(scope="module")
+def homes():
+    return packages_distributions()
+
+
+def distributions(modules, homes):
     outside = {module.partition(".")[0] for module in modules}
     outside -= {*sys.stdlib_module_names, "tutorlib"}
     return {canonicalize_name(homes.get(module, [module])[0]) for module in outside}
@@ -46,18 +50,19 @@ def imported_under(folder):
                 yield node.module
 
 
-def test_what_is_declared_is_what_is_imported():
-    imported = distributions(
-        [*imported_under(ROOT / "tutorlib"), *imported_under(ROOT / "lessons")]
+def test_what_is_declared_is_what_is_imported(homes):
+    imported = [*imported_under(ROOT / "tutorlib"), *imported_under(ROOT / "lessons")]
+    assert distributions(imported, homes) | NOT_IMPORTED == names(CORE) | OPTIONAL
+
+
+def test_the_library_and_the_commands_load_without_the_extras(homes):
+    barred = [name for name, owners in homes.items() if canonicalize_name(owners[0]) in OPTIONAL]
+    assert {"jupyterlab", "sphinx", "pytest"} < set(barred)
+    commands = ", ".join(f"tutorlib.cli.{name.replace('-', '_')}" for name in COMMANDS)
+    bar = f"import sys; sys.modules.update(dict.fromkeys({barred}))"
+    subprocess.run(
+        [sys.executable, "-c", f"{bar}; from tutorlib import *; import {commands}"], check=True
     )
-    assert imported | NOT_IMPORTED == names(CORE) | OPTIONAL
-
-
-def test_the_library_and_the_commands_load_without_the_extras():
-    modules = ", ".join(f"tutorlib.cli.{name.replace('-', '_')}" for name in COMMANDS)
-    code = f"from tutorlib import *; import sys, {modules}; print(*sys.modules)"
-    loaded = distributions(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert "nbformat" in loaded and not loaded & OPTIONAL
 
 
 def pins(name):
