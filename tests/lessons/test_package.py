@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from base64 import b64decode
+from html import unescape
 
 import pytest
 
@@ -119,7 +120,7 @@ def test_an_instructors_lesson_gets_its_checks_page_and_deck(tutorlib, book, own
     ours = (built / "html" / FIRST).with_suffix(".html").read_text("utf-8")
     assert f'/github/owner/name/blob/main/{FIRST}">Open in Colab' in ours
     saved = b64decode(re.search(r'ipynb\+json;base64,([^"]+)', ours)[1]).decode()
-    assert f"git+{url}@main" in ours and f"git+{url}@main" in saved
+    assert f"git+{url}@main" in unescape(ours) and f"git+{url}@main" in saved
 
     assert "Running" not in tutorlib("slides", "--no-launch", cwd=own_folder)
     for decks in (built / "slides", built / "html/slides"):
