@@ -84,7 +84,9 @@ def predictive_check(
         """(studies, rows) to (studies, bins × statistics)."""
         if wanted is None:
             return np.column_stack([y[:, each.rows].sum(axis=1) / each.n for each in found])
-        return np.vstack([np.percentile(y[:, each.rows], wanted, axis=1) for each in found]).T
+        # NumPy sorts faster than it selects, and finds the percentiles of sorted rows at once.
+        ordered = (np.sort(y.take(each.rows, axis=1)) for each in found)
+        return np.vstack([np.percentile(each, wanted, axis=1) for each in ordered]).T
 
     draw = model.sampler(design, generator(rng))
     offset = design.offset if isinstance(model, NormalModel) else 0  # which its sampler leaves out
