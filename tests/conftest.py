@@ -203,6 +203,14 @@ def lab(chromium, tmp_path_factory):
         yield running
 
 
+@pytest.fixture
+def passing_lab(chromium, tmp_path):
+    """For `with passing_lab as lab`: a JupyterLab whose server stops when the block ends."""
+    from tutorlib.cli.start import LAB_OPTIONS
+
+    return running_lab(["jupyterlab", *LAB_OPTIONS], tmp_path, tmp_path)
+
+
 @pytest.fixture(scope="module")
 def learners_lab(chromium, started_lab):
     return started_lab

@@ -214,7 +214,7 @@ def change_function(start: int) -> Function:
         values in one period: the baseline first, then the same times after dosing. Return the
         placebo-corrected change at each time after dosing.""",
         placebo_corrected,
-        inputs=[([start, 412, 409], [401, 398, 395]), ([390, 391, 399, 394], [396, 395, 392, 397])],
+        inputs=[([start, 412, 409], [401, 398, 395]), ([390, 386, 399, 394], [396, 395, 392, 397])],
         wrong=[
             Wrong(
                 "Change from baseline taken as placebo-corrected",

@@ -73,7 +73,7 @@ def curve_function(e0: float, ed50: float) -> Function:
         """Write `emax_probability(dose, e0, emax, ed50)`. It returns the probability of a response
         when the log odds follow an Emax curve. `tl.expit` is the logistic function.""",
         emax_probability,
-        inputs=[(50, e0, 1.4, ed50), (0, e0, 2.0, ed50), (5, -1.0, 3.0, 20)],
+        inputs=[(50, e0, 1.4, ed50), (0, e0, 2.0, ed50), (5, -1.0, 3.0, 20), (30, 0.5, -2.0, 10)],
         wrong=[
             Wrong(
                 "Log odds given for a probability",

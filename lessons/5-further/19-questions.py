@@ -74,7 +74,7 @@ def average_function(intercept: float, slope: float) -> Function:
         Write `average_response(intercept, slope, covariate)`. It takes a list with each patient's
         value, and returns the response rate to expect among them.""",
         average_response,
-        inputs=[(intercept, slope, [-2, -0.5, 0, 1, 3]), (0.5, 2.0, [0, 0, 1])],
+        inputs=[(intercept, slope, [-2, -0.5, 0, 1, 3]), (0.5, 2.0, [0, 0, 1]), (0, -1, [1, 2])],
         wrong=[
             Wrong(
                 "Median patient taken as the average",

@@ -75,7 +75,7 @@ def changes_function(start: int, peak: int) -> Function:
         in a period: before the dose on day 1, before the dose on day 7, and at the peak on day 7.
         Return the placebo-corrected change from baseline at that peak.""",
         corrected_change,
-        inputs=[([start, 409, peak], [402, 403, 405]), ([390, 398, 401], [394, 391, 392])],
+        inputs=[([start, 409, peak], [402, 403, 405]), ([390, 388, 386], [394, 391, 396])],
         wrong=[
             Wrong(
                 "Trough taken as baseline",

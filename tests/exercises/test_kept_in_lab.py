@@ -93,3 +93,17 @@ def test_a_busy_kernel_marks_all_that_was_typed(learners_lab, run, page, click, 
         page.keyboard.press(key)
     card.get_by_role("button", name="No more hints").wait_for()
     assert page.locator(":focus").inner_text() == "No more hints"
+
+
+def test_nothing_can_be_typed_once_the_server_has_stopped(passing_lab, page):
+    cell = nbformat.v4.new_code_cell(f'import tutorlib as tl\ntl.question("{WRITTEN}")')
+    with passing_lab as lab:
+        kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+        nbformat.write(
+            nbformat.v4.new_notebook(cells=[cell], metadata=kernel), lab.root / "a.ipynb"
+        )
+        lab.open(page, "a.ipynb")
+        lab.run_all(page)
+        box = page.locator(".tq-live textarea")
+        box.wait_for()
+    box.wait_for(state="hidden")

@@ -104,7 +104,7 @@ function updateSpeaker() {
     <small>Slide ${current + 1} of ${slides.length}${waiting ? `, ${waiting} to reveal` : ""}</small>
     <h2>${heading(current)}</h2>
     ${[...notes].reverse().map((each) => each.innerHTML).join("")}
-    <p><small>Next: ${heading(current + 1)}</small></p>`;
+    <p><small>Next: ${heading(current + 1) === heading(current) ? "more on this" : heading(current + 1)}</small></p>`;
   speaker?.postMessage(html, "*"); // a page on disk has no origin to name
 }
 
