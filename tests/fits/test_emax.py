@@ -9,6 +9,8 @@ from emax_trials import fine_search, random_trial
 from scipy import optimize, stats
 
 import tutorlib as tl
+from tutorlib.numerics.emax import edge
+from tutorlib.numerics.profile import Surface
 
 DOSES = [0, 1, 3, 10, 30, 100]
 DESIGN = tl.schedule(16, dose=DOSES, repeats=2).assign(
@@ -191,6 +193,45 @@ def test_profile_limits_beside_a_placebo_with_no_events():
         assert [found.conf_low, found.conf_high] == pytest.approx(right, abs=0.007)
     found = fit.predict(d=30, method="profile")
     assert [found.conf_low[0], found.conf_high[0]] == pytest.approx([0.244, 0.449], abs=0.007)
+
+
+@pytest.mark.parametrize(
+    ("doses", "events", "n", "dose", "right"),
+    [
+        ([0, 10, 50, 100, 200], [0, 84, 101, 87, 92], 300, 10, [0.2349, 0.3269]),
+        ([0, 10, 50, 100, 200], [0, 84, 101, 87, 92], 300, 200, [0.2804, 0.3454]),
+        ([0, 5, 25, 50, 100], [0, 8, 4, 7, 4], 30, 5, [0.1082, 0.2682]),
+        ([0, 10, 50, 100, 200], [0, 4, 4, 3, 6], 15, 200, [0.1389, 0.4513]),
+        ([0, 2, 10, 25, 100, 200], [0, 5, 14, 14, 13, 15], 15, 200, [0.8647, 0.9869]),
+    ],
+)
+def test_profile_limits_reach_the_wall_that_placebo_makes(doses, events, n, dose, right):
+    """The right values are from bisection in the two log odds, at each of 601 ED50s."""
+    fit = tl.fit_logistic("y ~ emax(d)", {"d": doses, "y": events}, trials=n)
+    found = fit.risk_difference(d=(0, dose), method="profile")
+    assert [found.conf_low, found.conf_high] == pytest.approx(right, abs=3e-4)
+
+
+def test_a_profile_limit_whose_searches_all_stop_short_is_refused(monkeypatch):
+    trial = {"d": [0, 10, 30, 100], "y": [3, 9, 14, 16]}
+    fit = tl.fit_logistic("y ~ emax(d)", trial, trials=30)
+    right = fit.odds_ratio(d=(0, 30), method="profile")
+    monkeypatch.setattr(Surface, "_search", lambda *_: None)
+    found = fit.odds_ratio(d=(0, 30), method="profile")
+    assert [found.conf_low, found.conf_high] == pytest.approx(
+        [right.conf_low, right.conf_high], rel=1e-3
+    )
+    monkeypatch.setattr(edge, "STAGES", 1)
+    with pytest.raises(tl.ConvergenceError, match="profile limit was not found"):
+        fit.odds_ratio(d=(0, 30), method="profile")
+
+
+@pytest.mark.parametrize("events", [[2, 2, 2, 13, 26, 25], [3, 2, 2, 2, 9, 24]])
+def test_a_hill_power_that_is_level_out_to_its_bound_is_flagged(events):
+    trial = {"d": [0, 1, 5, 25, 125, 625], "y": events}
+    fit = tl.fit_logistic("y ~ sigmoid_emax(d)", trial, trials=30)
+    assert fit.singular
+    assert "top of its range" in fit.boundary_note
 
 
 def test_placebos_upper_limit_allows_for_a_step_down_from_it():

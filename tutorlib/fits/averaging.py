@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -19,8 +19,8 @@ import pandas as pd
 
 from tutorlib.checks import checked
 from tutorlib.errors import TutorlibError
-from tutorlib.fits.base import Fit, prediction_table
-from tutorlib.fits.inference import Inference
+from tutorlib.fits.base import Fit
+from tutorlib.fits.inference import Inference, WithGradient
 from tutorlib.formulas.grouping import nesting_of
 from tutorlib.formulas.points import Points, takes_predictors
 from tutorlib.models.binary import BinaryModel
@@ -30,8 +30,6 @@ from tutorlib.tables.columns import as_table, has_column, is_table
 
 ROWS_PER_BLOCK = 50_000
 MOST_PREDICTIONS = 200_000_000  # points × different rows
-
-WithGradient = tuple[np.ndarray, np.ndarray]  # (k,) values, and (k, parameters)
 
 
 def row_weights(fit: Fit, table: pd.DataFrame | None = None) -> np.ndarray:
@@ -91,18 +89,24 @@ class Averager:
 
     def apply(self, average: Callable[[Points], WithGradient]) -> WithGradient:
         """`average` gets all the rows at one point, then all at the next, and so on."""
-        n = len(self.weights)
-        step = max(ROWS_PER_BLOCK // n, 1)
-        parts = []
-        for start in with_progress(range(0, self.at.size, step), "Averaging"):
-            k = min(step, self.at.size - start)
-            columns = {name: np.tile(each, k) for name, each in self.covariates.items()}
-            columns |= {
-                name: each[start : start + k].repeat(n) for name, each in self.at.columns.items()
-            }
-            parts.append(average(Points(self.at.codings, columns, (k * n,))))
+        step = max(ROWS_PER_BLOCK // len(self.weights), 1)
+        if self.at.size <= step:  # a profile asks about the same few rows hundreds of times
+            return average(self._all_rows)
+        starts = with_progress(range(0, self.at.size, step), "Averaging")
+        parts = [average(self._rows(start, min(step, self.at.size - start))) for start in starts]
         values, gradients = zip(*parts, strict=True)
         return np.concatenate(values), np.concatenate(gradients)
+
+    @cached_property
+    def _all_rows(self) -> Points:
+        return self._rows(0, self.at.size)
+
+    def _rows(self, start: int, k: int) -> Points:
+        n = len(self.weights)
+        columns = {name: np.tile(each, k) for name, each in self.covariates.items()}
+        for name, each in self.at.columns.items():
+            columns[name] = each[start : start + k].repeat(n)
+        return Points(self.at.codings, columns, (k * n,))
 
     def by_point(self, values: np.ndarray) -> np.ndarray:
         """(points × rows, ...) to (points, rows, ...)."""
@@ -203,7 +207,7 @@ class AveragingFit(Fit):
     def _averages(self, averager: Averager, method: str | None, level: float) -> Table:
         found = self._about(partial(self._mean, averager), method, level)._asdict()
         del found["statistic"], found["p_value"]
-        return prediction_table(averager.at, **found)
+        return averager.at.table(**found)
 
     def _average_difference(self, averager: Averager, method: str | None, level: float) -> Estimate:
         found = self._about(lambda beta: change(self._mean(averager, beta)), method, level)
@@ -220,7 +224,7 @@ class AveragingFit(Fit):
     ) -> Inference:
         values, gradient = means(self.model.beta)
         offset = values - gradient @ self.model.beta
-        return self._infer(gradient, method, level, offset, lambda i, beta: means(beta)[0][i])
+        return self._infer(gradient, method, level, offset, means)
 
 
 def change(pair: WithGradient) -> WithGradient:

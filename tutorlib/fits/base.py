@@ -9,28 +9,28 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from tutorlib.checks import Seed, checked, finite_numbers, one_of
 from tutorlib.errors import TutorlibError
 from tutorlib.fits.bootstrap import Bootstrap, run_bootstrap
 from tutorlib.fits.fitted_curve import CURVE_TABLE_NOTE, FittedCurve
-from tutorlib.fits.inference import METHOD_NAMES, Inference, critical_value, quadratic_forms
+from tutorlib.fits.inference import (
+    METHOD_NAMES,
+    Inference,
+    WithGradient,
+    critical_value,
+    quadratic_forms,
+    weighted_sums,
+)
 from tutorlib.fits.scaling import CurvedScaling, Refittable, Scaling
 from tutorlib.formulas.design import Design
 from tutorlib.formulas.points import Points
 from tutorlib.models.base import Model, in_order
-from tutorlib.numerics.profile import linear
+from tutorlib.numerics.profile import Quantity
 from tutorlib.numerics.solution import Solution
-from tutorlib.progress_bar import progress_bar
-from tutorlib.results import Estimate, ShownAsSummary, Summary, Table, count, told_apart
+from tutorlib.results import Estimate, ShownAsSummary, Summary, Table, count
 
 Criterion = Literal["ordinary", "restricted", "penalised"]
-
-
-def prediction_table(points: Points, **columns: np.ndarray) -> Table:
-    predictors = zip(told_apart(points.columns, columns), points.columns.values(), strict=True)
-    return Table(dict(predictors) | columns, points.index)
 
 
 @checked
@@ -206,14 +206,16 @@ class Fit(ShownAsSummary):
         """About η at the points, or about weighted sums of it, for weights (sums, points)."""
 
         def summed(values: np.ndarray) -> np.ndarray:
-            return values if weights is None else _weighted_sums(weights, values)
+            return values if weights is None else weighted_sums(weights, values)
 
         beta, X = self.model.beta, points.gradient(self.model.beta)
         # The delta method takes a curve's tangent for the curve.
         offset = points.fixed_part(beta) - X @ beta if self._curve else points.offset
-        return self._infer(
-            summed(X), method, level, summed(offset), lambda i, b: summed(points.fixed_part(b))[i]
-        )
+
+        def exact(beta: np.ndarray) -> WithGradient:
+            return summed(points.fixed_part(beta)), summed(points.gradient(beta))
+
+        return self._infer(summed(X), method, level, summed(offset), exact)
 
     def _mean_eta(self, points: Points, level: float) -> Inference:
         """The mean outcome at the points, on the link scale."""
@@ -225,33 +227,35 @@ class Fit(ShownAsSummary):
         method: str | None,
         level: float,
         offset: Any = 0,
-        exact: Callable[[int, np.ndarray], float] | None = None,
+        exact: Callable[[np.ndarray], WithGradient] | None = None,
     ) -> Inference:
         """About contrasts · β + offset. For a curve's tangent, a profile needs `exact`."""
         method = self._method(method)
         if method == "profile" and self._curve:
             wald = self._infer(contrasts, None, level, offset)
-            offsets = np.broadcast_to(offset, len(contrasts))
-            return self._curve.profiled(
-                wald, exact or (lambda i, b: contrasts[i] @ b + offsets[i]), level
-            )
+            exact = exact or (lambda beta: (contrasts @ beta + offset, contrasts))
+            return self._curve.profiled(wald, exact, level)
         standard = contrasts @ self.scaling.fixed.A
         covariance, df = self._covariance_and_df(standard, method)
         variance = quadratic_forms(standard, covariance)
         wald = Inference.wald(contrasts @ self.model.beta + offset, variance, df, level)
-        return self._profile(contrasts, offset, wald, level) if method == "profile" else wald
+        if method != "profile":
+            return wald
+        fit = self._by_maximum_likelihood
+        estimates, slopes = contrasts @ fit.model.beta + offset, contrasts @ fit.scaling.fixed.A
+        return wald.profiled(fit.solution.surface(), estimates, slopes, offset, level)
 
-    def _profile_limits(
-        self,
-        quantity: Callable[[np.ndarray], tuple[float, np.ndarray]],
-        level: float,
-        bounded: bool,
-    ) -> np.ndarray:
-        """For a function of `model.beta` that also gives its gradient in the standardised β."""
+    def _profile_limits(self, quantity: Quantity, level: float, bounded: bool) -> np.ndarray:
+        """For a function of `model.beta`."""
         if self._curve:
-            return self._curve.limits(lambda beta: quantity(beta)[0], level, np.inf, bounded)
+            return self._curve.limits(quantity, level, np.inf, bounded)
         A = self.scaling.fixed.A
-        return self.solution.surface().limits(lambda x: quantity(A @ x), critical_value(level))
+
+        def standardised(x: np.ndarray) -> tuple[float, np.ndarray]:
+            value, gradient = quantity(A @ x)
+            return value, gradient @ A
+
+        return self.solution.surface().limits(standardised, critical_value(level))
 
     def _profile_root(self, level: float, df: float) -> float:
         """For a curve: the root of twice the fall in log-likelihood that a limit allows."""
@@ -259,29 +263,6 @@ class Fit(ShownAsSummary):
 
     def _covariance_and_df(self, standard: np.ndarray, method: str) -> tuple[np.ndarray, Any]:
         return self.solution.covariance, np.inf
-
-    def _profile(
-        self, contrasts: np.ndarray, offset: Any, wald: Inference, level: float
-    ) -> Inference:
-        fit = self._by_maximum_likelihood
-        surface, z = fit.solution.surface(), critical_value(level)
-        estimates = contrasts @ fit.model.beta + offset
-        slopes = np.zeros((len(contrasts), len(surface.peak)))
-        slopes[:, : contrasts.shape[1]] = contrasts @ fit.scaling.fixed.A
-        low, high, drop = np.zeros((3, len(contrasts)))
-        with progress_bar(len(contrasts), "Profiling") as bar:
-            for index in np.flatnonzero(slopes.any(axis=1)):
-                slope = slopes[index]
-                low[index], high[index] = surface.limits(linear(slope), z)
-                drop[index] = surface.drop_to(slope[None], -estimates[[index]])
-                bar.update()
-        root = np.sqrt(2 * drop)
-        return wald._replace(
-            statistic=np.sign(estimates) * root,
-            p_value=2 * special.ndtr(-root),
-            conf_low=low + offset,
-            conf_high=high + offset,
-        )
 
     def _points(self, data: Any, predictors: dict[str, Any], random: bool = False) -> Points:
         """Where to predict: at the fitted rows, unless the caller says where."""
@@ -313,9 +294,3 @@ class Fit(ShownAsSummary):
     def _remarks(self) -> list[str | Table]:
         boundary = [self.boundary_note] if self.singular else []
         return [*boundary, f"Log-likelihood {self.loglik:.2f}, AIC {self.aic:.2f}."]
-
-
-def _weighted_sums(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Exactly zero where only rounding is left, since a test would find that gap real."""
-    sums = weights @ values
-    return np.where(np.abs(sums) < 1e-14 * np.abs(weights) @ np.abs(values), 0, sums)

@@ -10,7 +10,7 @@ from scipy import special
 
 from tutorlib.checks import checked, one_of, proportion
 from tutorlib.errors import TutorlibError
-from tutorlib.fits.base import Fit, prediction_table
+from tutorlib.fits.base import Fit
 from tutorlib.fits.inference import Inference, quadratic_forms
 from tutorlib.fits.target_exposure import target_exposure
 from tutorlib.formulas.design import Design
@@ -140,8 +140,7 @@ class BinaryFit(Fit):
 
     def _probabilities(self, points: Points, eta: Inference) -> Table:
         """Limits are made on the link scale and carried over, so they stay between 0 and 1."""
-        return prediction_table(
-            points,
+        return points.table(
             estimate=self._link.probability(eta.estimate),
             std_error=self._link.density(eta.estimate) * eta.std_error,
             conf_low=self._link.probability(eta.conf_low),

@@ -14,11 +14,12 @@ import numpy as np
 from scipy import special
 
 from tutorlib.checks import checked, one_of
-from tutorlib.fits.averaging import Averager, AveragingFit, WithGradient, change
+from tutorlib.fits.averaging import Averager, AveragingFit, change
 from tutorlib.fits.binary import BinaryFit, bounded_difference, exponentiated
-from tutorlib.fits.inference import Inference, quadratic_forms
+from tutorlib.fits.inference import Inference, WithGradient, quadratic_forms
 from tutorlib.formulas.points import Points, takes_predictors
 from tutorlib.numerics.links import PROBIT, Link
+from tutorlib.numerics.quadrature import normalise
 from tutorlib.progress_bar import with_progress
 from tutorlib.results import Estimate, Table
 
@@ -99,8 +100,10 @@ class BinaryAveragingFit(BinaryFit, AveragingFit):
             return wald
 
         def at(own: Averager, beta: np.ndarray) -> tuple[float, np.ndarray]:
-            eta = partial(self._eta_at, beta)
-            (value,), (slope,) = quantity(_link_averages(self._link, own, eta))
+            averages = _link_averages(
+                self._link, own, lambda rows: (rows.fixed_part(beta), rows.gradient(beta))
+            )
+            (value,), (slope,) = quantity(averages)
             return value, slope
 
         low, high = limits = np.array([values, values])
@@ -111,15 +114,13 @@ class BinaryAveragingFit(BinaryFit, AveragingFit):
 
     def _population_eta(self, points: Points) -> WithGradient:
         """With no random effects, this is η itself. A mixed fit has its own."""
-        return self._eta_at(self.model.beta, points)
+        beta = self.model.beta
+        return points.fixed_part(beta), points.gradient(beta) @ self.scaling.fixed.A
 
     @property
     def _population_covariance(self) -> np.ndarray:
         """Of the parameters in which `_population_eta` gives its gradient."""
         return self.solution.covariance
-
-    def _eta_at(self, beta: np.ndarray, points: Points) -> WithGradient:
-        return points.fixed_part(beta), points.gradient(beta) @ self.scaling.fixed.A
 
 
 def _link_averages(link: Link, averager: Averager, linear_predictor: Eta) -> WithGradient:
@@ -131,8 +132,8 @@ def _link_averages(link: Link, averager: Averager, linear_predictor: Eta) -> Wit
         side = np.where(link.probability(eta) @ averager.weights > 0.5, -1, 1)
         eta = side[:, None] * eta
         terms = link.log_probability(eta) + np.log(averager.weights)
-        log_p = special.logsumexp(terms, axis=1)
-        pull = np.exp(terms - log_p[:, None]) * _log_slope(link, eta)
+        log_p, shares = normalise(terms.T)
+        pull = shares.T * _log_slope(link, eta)
         mean = special.ndtri_exp(log_p) if link is PROBIT else log_p - np.log1p(-np.exp(log_p))
         return side * mean, (pull[:, None] @ gradient)[:, 0] / _log_slope(link, mean)[:, None]
 

@@ -8,10 +8,12 @@ from functools import partial
 
 import numpy as np
 
-from tutorlib.fits.inference import Inference
+from tutorlib.fits.inference import Inference, WithGradient
 from tutorlib.fits.scaling import CurvedScaling
 from tutorlib.formulas.coding import Codings
 from tutorlib.numerics.emax.span import ends
+from tutorlib.numerics.emax.surface import ByShape, at_each
+from tutorlib.numerics.profile import Quantity, linear
 from tutorlib.progress_bar import with_progress
 from tutorlib.results import Estimate
 
@@ -36,30 +38,34 @@ class FittedCurve:
         return ed50, sum(hill)
 
     def limits(
-        self,
-        function: Callable[[np.ndarray], float],
-        level: float,
-        df: float,
-        bounded: bool = False,
+        self, quantity: Quantity, level: float, df: float, bounded: bool = False
     ) -> np.ndarray:
         """Of any function of `model.beta`."""
-        curve, p = self.scaling.curve, len(self.codings.terms)
+        problem, p = self.scaling.curve.problem, len(self.codings.bent)
 
-        def at(x: np.ndarray) -> np.ndarray:
-            betas = self.scaling.in_data_units(curve.problem, x[:, :p])[0]
-            return np.array([function(beta) for beta in betas])
+        def held(w: np.ndarray, u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            R, gradients = problem.triangles(w)[0], np.zeros(u.shape)
+            own = np.linalg.solve(R, u[:, :p, None])[..., 0]
+            values, in_beta = at_each(quantity, np.hstack([own, problem.span.shape(w)]))
+            gradients[:, :p] = np.linalg.solve(R.mT, in_beta[:, :p, None])[..., 0]
+            return values, gradients
 
-        surface, z = curve.surface(), self.root(level, df)
-        quantity = surface.differenced(at, p)
-        return np.array([surface.limit(quantity, sign, z, bounded).value for sign in (-1, 1)])
+        surface, z = self.scaling.curve.surface(), self.root(level, df)
+        by_shape = ByShape(held, problem.span.r)
+        return np.array([surface.limit(by_shape, sign, z, bounded).value for sign in (-1, 1)])
 
     def profiled(
-        self, wald: Inference, exact: Callable[[int, np.ndarray], float], level: float
+        self, wald: Inference, exact: Callable[[np.ndarray], WithGradient], level: float
     ) -> Inference:
-        """With profile limits for each estimate, which is exact(its index, β)."""
+        """With profile limits for the estimates, which are exact(β)."""
+
+        def one(index: int, beta: np.ndarray) -> tuple[float, np.ndarray]:
+            values, gradients = exact(beta)
+            return values[index], gradients[index]
+
         low, high = np.array([wald.estimate, wald.estimate])
         for index in with_progress(np.flatnonzero(wald.std_error > 0).tolist(), "Profiling"):
-            low[index], high[index] = self.limits(partial(exact, index), level, wald.df[index])
+            low[index], high[index] = self.limits(partial(one, index), level, wald.df[index])
         untested = np.full(len(low), np.nan)
         return wald._replace(conf_low=low, conf_high=high, statistic=untested, p_value=untested)
 
@@ -78,7 +84,7 @@ class FittedCurve:
     def contrast_limits(self, weights: np.ndarray, level: float, df: float) -> np.ndarray:
         key = weights.tobytes(), level
         if key not in self._remembered:
-            limits = self.limits(lambda beta: beta @ weights, level, df)
+            limits = self.limits(linear(weights), level, df)
             if np.array_equal(weights, np.array(self.codings.terms) == "log_hill"):
                 at_an_end = np.abs(limits - np.log(self.scaling.curve.problem.span.hills)) < 1e-3
                 limits = np.where(at_an_end, [-np.inf, np.inf], limits)

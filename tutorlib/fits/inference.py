@@ -8,6 +8,8 @@ import numpy as np
 from scipy import special
 
 from tutorlib.checks import proportion
+from tutorlib.numerics.profile import Surface, linear
+from tutorlib.progress_bar import with_progress
 from tutorlib.results import Estimate
 
 METHOD_NAMES = {
@@ -16,6 +18,8 @@ METHOD_NAMES = {
     "satterthwaite": "Satterthwaite",
     "kenward-roger": "Kenward-Roger",
 }
+
+WithGradient = tuple[np.ndarray, np.ndarray]  # (k,) values, and (k, parameters)
 
 
 class Inference(NamedTuple):
@@ -48,6 +52,23 @@ class Inference(NamedTuple):
         half = critical_value(level, df) * std_error
         return std_error, estimate - half, estimate + half
 
+    def profiled(
+        self, surface: Surface, estimates: np.ndarray, slopes: np.ndarray, offset: Any, level: float
+    ) -> Inference:
+        """With likelihood-ratio tests and limits, for slopes · x + offset. β begins x."""
+        slopes = np.pad(slopes, [(0, 0), (0, len(surface.peak) - slopes.shape[1])])
+        (low, high, drop), z = np.zeros((3, len(slopes))), critical_value(level)
+        for index in with_progress(np.flatnonzero(slopes.any(axis=1)).tolist(), "Profiling"):
+            low[index], high[index] = surface.limits(linear(slopes[index]), z)
+            drop[index] = surface.drop_to(slopes[[index]], -estimates[[index]])
+        root = np.sqrt(2 * drop)
+        return self._replace(
+            statistic=np.sign(estimates) * root,
+            p_value=2 * special.ndtr(-root),
+            conf_low=low + offset,
+            conf_high=high + offset,
+        )
+
     def first(self, label: str, level: float) -> Estimate:
         estimate, std_error, df, _, p_value, low, high = (float(each[0]) for each in self)
         return Estimate(estimate, std_error, low, high, level, df, p_value, label)
@@ -61,3 +82,9 @@ def critical_value(level: float, df: Any = np.inf) -> Any:
 
 def quadratic_forms(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return np.sum(rows @ matrix * rows, axis=1)
+
+
+def weighted_sums(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Exactly zero where only rounding is left, since a test would find that gap real."""
+    sums = weights @ values
+    return np.where(np.abs(sums) < 1e-14 * np.abs(weights) @ np.abs(values), 0, sums)

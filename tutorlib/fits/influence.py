@@ -1,4 +1,4 @@
-"""What each subject adds to a mixed fit's coefficients, found by leaving it out."""
+"""What each row adds to a logistic fit's coefficients, and each subject to a mixed fit's."""
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,31 @@ from tutorlib.results import Table
 MOST_WORK = 100_000_000
 LEADERS = 20
 CURVE_WORK = 10  # times that of a line
+
+
+def row_influence(
+    design: Design,
+    scaling: Scaling,
+    covariance: np.ndarray,
+    weight: np.ndarray,
+    pearson: np.ndarray,
+) -> Table:
+    """By one Newton step from the fit, given each row's information and Pearson residual."""
+    X, A = scaling.fixed.columns.T, scaling.fixed.A
+    leverage = weight * quadratic_forms(X, covariance)
+    deleted = pearson / np.where(leverage < 1 - 1e-9, 1 - leverage, np.nan)
+    shifts = X @ covariance @ A.T * (np.sqrt(weight) * deleted)[:, None]
+    shifts /= np.sqrt(quadratic_forms(A, covariance))
+    columns = _named(design, np.column_stack([deleted**2 * leverage / len(A), shifts]))
+    index = design.data.index
+    return Table(
+        {"leverage": leverage, **columns}, index if index.nlevels > 1 else index.rename("row")
+    )
+
+
+def _named(design: Design, measures: np.ndarray) -> dict[str, np.ndarray]:
+    names = ["cooks_distance", *(f"shift({term})" for term in design.codings.terms)]
+    return dict(zip(names, measures.T, strict=True))
 
 
 def subject_influence(
@@ -54,8 +79,7 @@ def subject_influence(
     for subject in with_progress(chosen.tolist(), "Leaving out each subject"):
         pulls[subject], shifts[subject] = without(subject)
 
-    names = ["cooks_distance", *(f"shift({term})" for term in design.codings.terms)]
-    columns = {"rows": subjects.sizes, **dict(zip(names, measures(pulls, shifts).T, strict=True))}
+    columns = {"rows": subjects.sizes, **_named(design, measures(pulls, shifts))}
     table = Table(columns, index=design.subject_labels)
     if len(chosen) == subjects.count:
         return table

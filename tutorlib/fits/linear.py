@@ -11,7 +11,6 @@ import pandas as pd
 from tutorlib.checks import checked, finite_number
 from tutorlib.errors import TutorlibError
 from tutorlib.fits.averaging import AveragingFit
-from tutorlib.fits.base import prediction_table
 from tutorlib.fits.emax import linear_curve
 from tutorlib.fits.inference import Inference, critical_value
 from tutorlib.fits.scaling import Scaling, Solved
@@ -86,7 +85,7 @@ class NormalFit(AveragingFit):
 
 def mean_table(points: Points, found: Inference) -> Table:
     columns = ("estimate", "std_error", "df", "conf_low", "conf_high")
-    return prediction_table(points, **{name: getattr(found, name) for name in columns})
+    return points.table(**{name: getattr(found, name) for name in columns})
 
 
 @checked

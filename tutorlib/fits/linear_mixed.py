@@ -11,7 +11,7 @@ import pandas as pd
 
 from tutorlib.checks import checked, one_of, switch
 from tutorlib.errors import TutorlibError
-from tutorlib.fits.base import Criterion, prediction_table
+from tutorlib.fits.base import Criterion
 from tutorlib.fits.emax import linear_mixed_at, linear_mixed_curve
 from tutorlib.fits.identifiability import check_linear
 from tutorlib.fits.inference import Inference, quadratic_forms
@@ -184,8 +184,8 @@ class LinearMixedFit(MixedFit, NormalFit):
             estimate, contrast, unknown = self._for_subject(subject, points)
             unknown = unknown + (self.model.inner_sd or 0) ** 2
         found = self._widened(estimate, contrast, unknown + self.model.sigma**2, confidence_level)
-        return prediction_table(
-            points, estimate=estimate, sd=found.std_error, low=found.conf_low, high=found.conf_high
+        return points.table(
+            estimate=estimate, sd=found.std_error, low=found.conf_low, high=found.conf_high
         )
 
     def _widened(

@@ -21,7 +21,8 @@ from tutorlib.fits.binary_averaging import BinaryAveragingFit
 from tutorlib.fits.bootstrap import Bootstrap
 from tutorlib.fits.calibration import Calibration, calibration
 from tutorlib.fits.emax import logistic_curve
-from tutorlib.fits.inference import Inference, quadratic_forms
+from tutorlib.fits.inference import Inference
+from tutorlib.fits.influence import row_influence
 from tutorlib.fits.optimism import optimism_table
 from tutorlib.fits.scaling import Scaling, Solved
 from tutorlib.fits.separation import ordinary_solution
@@ -197,11 +198,11 @@ class LogisticFit(BinaryAveragingFit):
         method = "profile" if method is None and self._wald_is_void(found) else self._method(method)
         if method == "wald" or not found.std_error[0] > 0:
             return found
-        signs, A = np.array([-1, 1]), self.scaling.fixed.A
+        signs = np.array([-1, 1])
 
         def change(beta: np.ndarray) -> tuple[float, np.ndarray]:
             at = pair.fixed_part(beta)
-            return float(signs @ curve(at)), signs * slope(at) @ pair.gradient(beta) @ A
+            return float(signs @ curve(at)), signs * slope(at) @ pair.gradient(beta)
 
         low, high = self._profile_limits(change, level, curve is self._link.probability)[:, None]
         return found._replace(conf_low=low, conf_high=high, p_value=np.array([np.nan]))
@@ -212,29 +213,9 @@ class LogisticFit(BinaryAveragingFit):
         Returns a table of each row's `leverage`, `cooks_distance` and `shift(term)`, which is about
         how many standard errors the row adds to that term's estimate.
         """
-        X, covariance, eta = (
-            self.scaling.fixed.columns.T,
-            self.solution.covariance,
-            self._fitted_eta,
-        )
-        weight = self.design.trials * self._link.information(eta)
-        leverage = weight * quadratic_forms(X, covariance)
-        room = np.where(leverage < 1 - 1e-9, 1 - leverage, np.nan)
+        weight = self.design.trials * self._link.information(self._fitted_eta)
         pearson = self.residuals("pearson").to_numpy()
-        shifts = (
-            X @ covariance @ self.scaling.fixed.A.T * (np.sqrt(weight) * pearson / room)[:, None]
-        )
-        shifts /= np.sqrt(self.covariance.diagonal())
-        columns = {
-            "leverage": leverage,
-            "cooks_distance": (pearson / room) ** 2 * leverage / self.n_parameters,
-            **{
-                f"shift({term})": each
-                for term, each in zip(self.model.terms, shifts.T, strict=True)
-            },
-        }
-        index = self.data.index
-        return Table(columns, index=index if index.nlevels > 1 else index.rename("row"))
+        return row_influence(self.design, self.scaling, self.solution.covariance, weight, pearson)
 
     def calibration(self, new_data: Any = None, *, groups: int = 10) -> Calibration:
         """Predictions against outcomes, for calibration and discrimination.

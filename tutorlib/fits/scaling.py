@@ -14,6 +14,7 @@ from tutorlib.formulas.design import Design
 from tutorlib.numerics.emax.problem import Problem
 from tutorlib.numerics.emax.search import CurvedSolution
 from tutorlib.numerics.emax.span import NEAR_AN_END, ends
+from tutorlib.numerics.emax.surface import ByShape, at_each
 from tutorlib.numerics.profile import Quantity
 from tutorlib.numerics.random_structure import RandomStructure, random_structure
 from tutorlib.numerics.solution import Estimates, Solution
@@ -137,11 +138,7 @@ class CurvedScaling(Scaling):
     def in_data_units(problem: Problem, x: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """From (w, β*): `model.beta` (B, terms), and A (B, q, q) if the curve bends Z."""
         w, standard = np.split(x, [problem.span.r], axis=1)
-        # Differences in β* leave the shape as it was, and need no new columns.
-        is_new = np.append(True, (w[1:] != w[0]).any(axis=1))
-        shapes, which = w[is_new], (np.cumsum(is_new) - 1) * is_new
-        found = [problem.triangles(shapes[part]) for part in problem.chunks(len(shapes))]
-        R_fixed, R_random = (np.concatenate(each)[which] for each in zip(*found, strict=True))
+        R_fixed, R_random = problem.triangles(w)
         beta = np.linalg.solve(R_fixed, standard[..., None])[..., 0]
         return np.hstack([beta, problem.span.shape(w)]), problem.Z and np.linalg.inv(R_random)
 
@@ -165,15 +162,18 @@ class CurvedScaling(Scaling):
         return signs
 
     def covariance_entry(self, i: int, j: int) -> Quantity:
-        if self.curve.problem.Z is None:
+        problem, random = self.curve.problem, self.random
+        if problem.Z is None or random is None:
             return super().covariance_entry(i, j)
-        p, k = len(self.fixed.A), self.curve.estimate.theta.shape[1]
 
-        def entries(x: np.ndarray) -> np.ndarray:
-            roots = self._at(x[:, :p])[1].roots(x[:, p : p + k])
-            return np.vecdot(roots[:, i], roots[:, j]) * np.exp(x[:, p + k :].sum(axis=1))
+        def entry(A: np.ndarray, x: np.ndarray) -> tuple[float, np.ndarray]:
+            value, gradient = Scaling(self.fixed, random._replace(A=A)).covariance_entry(i, j)(x)
+            return value, gradient[problem.span.r :]
 
-        return self.curve.surface().differenced(entries)
+        def held(w: np.ndarray, u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            return at_each(entry, np.linalg.inv(problem.triangles(w)[1]), np.hstack([w, u]))
+
+        return ByShape(held, problem.span.r)
 
     def nearest_on_tangent(self, change: np.ndarray) -> np.ndarray:
         """The tangent model's coefficients that come nearest to a change in each row's η."""

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from tutorlib.checks import as_array, one_of, proportion
+from tutorlib.checks import proportion
 from tutorlib.errors import TutorlibError
 from tutorlib.fits.base import Fit
 from tutorlib.fits.inference import Inference
-from tutorlib.formulas.points import Points, unquoted
+from tutorlib.formulas.points import Points
+from tutorlib.models.crossing import Curve, only_crossing, root, solved_for
 from tutorlib.results import Estimate, number
 from tutorlib.tables.columns import numeric_column
-
-Curve = Callable[[np.ndarray], np.ndarray]
 
 
 def target_exposure(
@@ -24,17 +22,8 @@ def target_exposure(
 ) -> Estimate:
     """`target` is on the link scale, and `wanted` says it in words."""
     model = fit.model
-    others = unquoted(others, model.predictors)
     proportion("confidence_level", level)
-    free = [each for each in model.predictors if each not in others]
-    if name is None and len(free) != 1:
-        raise TutorlibError(
-            "Name the exposure, and give each other predictor a value, as in "
-            "exposure_for(0.5, 'conc', age=60)."
-        )
-    name = free[0] if name is None else one_of("exposure", name, free)
-    if any(as_array(*each).ndim for each in others.items()):
-        raise TutorlibError("Give each other predictor a single value.")
+    name, others = solved_for(model.predictors, name, others)
 
     def curve(values: np.ndarray) -> Inference:
         return fit._mean_eta(Points.gather(model.codings, None, {**others, name: values}), level)
@@ -48,24 +37,15 @@ def target_exposure(
     observed = numeric_column(fit.data, name)
     low, high = observed.min(), observed.max()
     grid, z = _scan(z_score, observed)
-    crossings = np.flatnonzero(np.diff(z > 0))
-    inside = crossings[(grid[crossings + 1] >= low) & (grid[crossings] <= high)]
-    crossings = inside if len(inside) else crossings
-    if len(crossings) != 1:
-        where = ", ".join(number(each, 3) for each in grid[crossings])
-        problem = f"more than once, near {name} = {where}" if where else "nowhere"
-        raise TutorlibError(
-            f"The fitted curve reaches {wanted} {problem}. Look at its predictions."
-        )
-    at = crossings[0]
-    estimate = _root(z_score, grid[at], grid[at + 1])
+    at = only_crossing(grid, z, (low, high), name, wanted)
+    estimate = root(z_score, grid[at], grid[at + 1])
     is_under_curve = model.codings.formula.curve and name == model.codings.exposure.head
 
     def limit(beyond: np.ndarray, side: int) -> float:
         excluded = np.flatnonzero(np.abs(z[beyond]) > 1)
         if not len(excluded):
             return 0.0 if side < 0 and is_under_curve else side * np.inf
-        return _root(lambda v: np.abs(z_score(v)) - 1, estimate, grid[beyond[excluded[0]]])
+        return root(lambda v: np.abs(z_score(v)) - 1, estimate, grid[beyond[excluded[0]]])
 
     limits = [limit(np.arange(at, -1, -1), -1), limit(np.arange(at + 1, len(grid)), 1)]
     label = f"{name} for {wanted}"
@@ -94,10 +74,3 @@ def _scan(curve: Curve, observed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     both = np.hstack(pieces)
     grid, heights = both[:, np.argsort(both[0])]
     return grid, heights
-
-
-def _root(curve: Curve, one: float, other: float) -> float:
-    from scipy.optimize import brentq
-
-    tolerance = 1e-13 * abs(other - one)
-    return float(brentq(lambda value: curve(np.array([value]))[0], one, other, xtol=tolerance))

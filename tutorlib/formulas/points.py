@@ -17,7 +17,7 @@ from tutorlib.errors import TutorlibError, suggest
 from tutorlib.formulas.coding import Codings
 from tutorlib.formulas.predictor import Predictor
 from tutorlib.formulas.syntax import unquote
-from tutorlib.results import like_input
+from tutorlib.results import Table, like_input, told_apart
 from tutorlib.tables.columns import (
     as_table,
     column,
@@ -168,6 +168,11 @@ class Points(Predictor):
     @cached_property
     def log_exposure(self) -> np.ndarray | None:  # type: ignore[override]
         return self.codings.log_exposure(self.columns, self.size)
+
+    def table(self, **results: np.ndarray) -> Table:
+        """A row for each point: its predictors, and then these results."""
+        predictors = zip(told_apart(self.columns, results), self.columns.values(), strict=True)
+        return Table(dict(predictors) | results, self.index)
 
     def shaped(self, values: np.ndarray) -> Any:
         """The last axis, of one value per point, in the shape that the caller used.

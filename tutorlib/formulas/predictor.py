@@ -58,7 +58,7 @@ class Predictor:
         return self.X @ (beta[: self.X.shape[1]] * self.codings.bent)
 
     def _on_curve(self, beta: np.ndarray, log_x: np.ndarray) -> np.ndarray:
-        own, shape = np.split(beta, [self.X.shape[1]])
+        own, shape = beta[: self.X.shape[1]], beta[self.X.shape[1] :]
         flat = self.X @ (own * ~self.codings.bent) + self.offset
         return flat + self.emax(beta) * height(log_x, shape)
 

@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tutorlib.checks import Seed, checked, generator
+from tutorlib.checks import Seed, checked, generator, proportion
 from tutorlib.errors import TutorlibError
 from tutorlib.formulas.design import Design, build_design, row_totals
 from tutorlib.formulas.evaluation import Evaluator
 from tutorlib.formulas.outcomes import check_totals
-from tutorlib.formulas.points import Points
+from tutorlib.formulas.points import Points, takes_predictors
 from tutorlib.formulas.terms import variables_of
 from tutorlib.models.base import Model
+from tutorlib.models.crossing import exposure_of_model, solved_for
 from tutorlib.numerics.links import Link, link_named, log_binomial_coefficient
 from tutorlib.tables.columns import as_table, has_column, numeric_column, with_columns
 
@@ -55,6 +56,24 @@ class BinaryModel(Model):
         if self.codings.classes and trials is None:
             outcome = np.array(self.codings.classes)[outcome]
         return self._with_outcome(table, outcome)
+
+    @takes_predictors
+    def exposure_for(self, probability: float, exposure: str | None = None, **others: Any) -> float:
+        """The value of the predictor `exposure` at which the curve reaches `probability`.
+
+        probability: the target, between 0 and 1.
+        exposure: the predictor to solve for. It can be left out if it is the only one.
+        others: a value for each other predictor.
+
+        Returns a number, which is negative only if no other will do. In a mixed model, the curve
+        is the population's.
+
+        >>> model.exposure_for(0.5, "conc", age=60)
+        """
+        p = proportion("probability", probability)
+        mean = getattr(self, "population" if self.is_mixed else "predict")
+        wanted = f"a probability of {p:g}"
+        return exposure_of_model(mean, p, wanted, *solved_for(self.predictors, exposure, others))
 
     def _trials_for(self, data: Any, trials: str | int | None) -> str | int | None:
         """`trials`, or else the fit's. Rows without its column of totals are single outcomes."""

@@ -24,7 +24,7 @@ from tutorlib.numerics.quadrature import MOST_NODES, average_probability
 from tutorlib.progress_bar import with_progress
 from tutorlib.results import Table
 
-BLOCKS_WORTH_A_BAR = 100
+BLOCKS_WORTH_A_BAR = 40
 
 
 def show_integration(blocks: list[Block], nodes: int) -> Iterable[Block]:

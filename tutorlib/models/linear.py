@@ -16,6 +16,7 @@ from tutorlib.formulas.limits import check_cells
 from tutorlib.formulas.points import Points, takes_predictors, unquoted
 from tutorlib.formulas.random_terms import group_name
 from tutorlib.models.base import Model
+from tutorlib.models.crossing import exposure_of_model, solved_for
 from tutorlib.models.mixed import MixedModel
 from tutorlib.numerics.groups import Nesting
 from tutorlib.numerics.linear_mixed.rows import residual_loglik
@@ -62,6 +63,22 @@ class NormalModel(Model):
         table, draws = as_table(design), generator(rng)
         mean = self._draw_linear_predictor(table, draws)
         return self._with_outcome(table, self.draw_outcomes(mean, None, draws))
+
+    @takes_predictors
+    def exposure_for(self, mean: float, exposure: str | None = None, **others: Any) -> float:
+        """The value of the predictor `exposure` at which the mean outcome reaches `mean`.
+
+        mean: the target, in the outcome's units.
+        exposure: the predictor to solve for. It can be left out if it is the only one.
+        others: a value for each other predictor.
+
+        Returns a number, which is negative only if no other will do. In a mixed model, the curve
+        is the population's.
+
+        >>> mixed_model.exposure_for(5, "conc")
+        """
+        target, where = finite_number("mean", mean), solved_for(self.predictors, exposure, others)
+        return exposure_of_model(self.linear_predictor, target, f"a mean of {target:g}", *where)
 
     def sampler(self, design: Design, rng: np.random.Generator) -> Callable[[int], np.ndarray]:
         """The outcomes are less any offset, as the linear kernels take them."""

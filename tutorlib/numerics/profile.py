@@ -7,7 +7,7 @@ A likelihood with several peaks has a piece of that region around each, and the 
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,11 @@ def linear(weights: np.ndarray) -> Quantity:
     return lambda x: (float(weights @ x), weights)
 
 
+def _remembering(function: Quantity) -> Quantity:
+    once = cache(lambda key: function(np.frombuffer(key)))
+    return lambda x: once(x.tobytes())
+
+
 class Limit(NamedTuple):
     value: float
     x: np.ndarray  # where it is reached
@@ -38,8 +43,7 @@ class Surface:
     ridges: np.ndarray | None = None  # high points, in parts that a search from a peak may miss
     closed: bool = False  # every limit is known to be finite, however far away
     widths: np.ndarray | None = None  # of x: what stands in for the SE of a flat direction
-    # Steps after which a search settles for the furthest point that it has seen in the region.
-    patience: int | None = None
+    most_steps: int = 200  # of one search
 
     @cached_property
     def height(self) -> float:
@@ -78,7 +82,7 @@ class Surface:
 
     def _around(self, x: np.ndarray) -> "Surface":
         return Surface(
-            self.slope, x, closed=self.closed, widths=self.widths, patience=self.patience
+            self.slope, x, closed=self.closed, widths=self.widths, most_steps=self.most_steps
         )
 
     def _lookouts(self, drop: float, merit: Callable[[np.ndarray], float]) -> list["Surface"]:
@@ -127,7 +131,8 @@ class Surface:
         unit = np.linalg.norm(quantity(self.peak + self.scale @ direction)[1] @ self.scale)
         unit = max(unit, np.linalg.norm(quantity(beside)[1] @ self.scale))
         drop = self.height - floor
-        for reach in np.sqrt(max(2 * drop, 0)) * np.array([1, 0.5, 0.1, 0]):
+        shares = [1, 0.5, 0.1, 0] if drop > 0.01 else [0]  # from the edge, all starts are one
+        for reach in np.sqrt(max(2 * drop, 0)) * np.array(shares):
             if (w := self._search(quantity, sign / unit, z, drop, reach * direction)) is None:
                 continue
             x = self.peak + self.scale @ w
@@ -149,12 +154,7 @@ class Surface:
         from scipy.optimize import minimize
 
         origin = quantity(self.peak)[0]
-        seen: dict[bytes, tuple[float, np.ndarray]] = {}
-
-        def at(w: np.ndarray) -> tuple[float, np.ndarray]:
-            if w.tobytes() not in seen:
-                seen[w.tobytes()] = self._at(w)
-            return seen[w.tobytes()]
+        at, quantity = _remembering(self._at), _remembering(quantity)
 
         def cost(w: np.ndarray) -> tuple[float, np.ndarray]:
             value, gradient = quantity(self.peak + self.scale @ w)
@@ -186,24 +186,10 @@ class Surface:
                 "fun": lambda w: at(w)[0] + drop,
                 "jac": lambda w: at(w)[1],
             },
-            options={"ftol": 1e-7, "maxiter": self.patience or 200},
+            options={"ftol": 1e-7, "maxiter": self.most_steps},
         )
         solved = is_tangent(found.x) or (found.success and at(found.x)[0] > -drop - 1e-5)
-        if solved or not self.patience:
-            return found.x if solved else None
-        # Its steps come at the edge from outside, so draw the nearest of them back to it.
-        tried = sorted(map(np.frombuffer, seen), key=lambda w: abs(at(w)[0] + drop))[:3]
-        return min((self._drawn_back(w, drop) for w in [found.x, *tried]), key=lambda w: cost(w)[0])
-
-    def _drawn_back(self, w: np.ndarray, drop: float) -> np.ndarray:
-        """The edge of the region, on the way from the peak to w."""
-        inside, outside = 0.0, 1.0
-        for _ in range(10):
-            share = (inside + outside) / 2
-            inside, outside = (
-                (share, outside) if self._at(share * w)[0] > -drop else (inside, share)
-            )
-        return inside * w
+        return found.x if solved else None
 
     def drop_to(self, constraints: np.ndarray, change: np.ndarray) -> float:
         """How far the best log-likelihood falls once constraints · (x − peak) = change."""

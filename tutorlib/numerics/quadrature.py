@@ -59,6 +59,15 @@ def average_probability(
     return average
 
 
+def normalise(terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """log Σ exp(terms) along the first axis, and each term's share of that sum."""
+    largest = terms.max(axis=0)
+    shares = np.exp(terms - largest)
+    mass = shares.sum(axis=0)
+    shares /= mass
+    return largest + np.log(mass), shares
+
+
 def _weighted_sum(link: Link, centre: np.ndarray, scale: np.ndarray, rule: Rule) -> np.ndarray:
     average = np.empty_like(centre)
     for start in range(0, len(centre), POINTS_PER_CHUNK):

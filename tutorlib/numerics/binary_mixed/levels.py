@@ -17,6 +17,7 @@ import numpy as np
 from tutorlib.numerics import stacks
 from tutorlib.numerics.binary_mixed.nodes import Grid
 from tutorlib.numerics.groups import Runs
+from tutorlib.numerics.quadrature import normalise
 
 
 class OneLevel:
@@ -42,7 +43,7 @@ class OneLevel:
 
     def weigh(self, h: np.ndarray, C: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
         """From h at the nodes: each subject's log L, and each node's posterior probability."""
-        log_sum, posterior = _normalise(h + grid.log_weights[:, None, None])
+        log_sum, posterior = normalise(h + grid.log_weights[:, None, None])
         return log_sum + stacks.log_determinant(C), posterior
 
     def variance(self, centred: np.ndarray, posterior: np.ndarray, grid: Grid) -> np.ndarray:
@@ -81,11 +82,9 @@ class TwoLevels(OneLevel):
     def weigh(self, h: np.ndarray, C: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
         own, shared = grid.first_and_rest()
         # The inner integral, for each occasion at each node of the subject's effects.
-        inner, given_u = _normalise(
-            h.reshape(len(own), -1, *h.shape[1:]) + own[:, None, None, None]
-        )
+        inner, given_u = normalise(h.reshape(len(own), -1, *h.shape[1:]) + own[:, None, None, None])
         # The outer integral, of their product.
-        outer, of_u = _normalise(self.runs.sum(inner + np.log(C[0, 0])) + shared[:, None, None])
+        outer, of_u = normalise(self.runs.sum(inner + np.log(C[0, 0])) + shared[:, None, None])
         volume = stacks.log_determinant(C[1:, 1:, :, self.runs.starts])
         return outer + volume, (given_u * self.runs.spread(of_u)).reshape(h.shape)
 
@@ -111,15 +110,6 @@ class TwoLevels(OneLevel):
 
     def _pool(self, values: np.ndarray) -> np.ndarray:
         return self.runs.spread(self.runs.sum(values))
-
-
-def _normalise(terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """log Σ exp(terms) along the first axis, and each term's share of that sum."""
-    largest = terms.max(axis=0)
-    shares = np.exp(terms - largest)
-    mass = shares.sum(axis=0)
-    shares /= mass
-    return largest + np.log(mass), shares
 
 
 def _gram(values: np.ndarray) -> np.ndarray:

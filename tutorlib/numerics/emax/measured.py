@@ -32,6 +32,8 @@ class LeastSquaresProblem(Problem):
     rows: PlainRows
     merging: Merging
 
+    climbs_in_all = False
+
     @classmethod
     def of(
         cls, span: Span, log_x: np.ndarray, X: Bendable, y: np.ndarray, df: int, merging: Merging
@@ -78,6 +80,7 @@ class LinearMixedProblem(Problem):
     reml: bool
 
     rows_are_grouped = True
+    climbs_in_all = False
 
     def start(self) -> np.ndarray:
         return by_moments(self.held(self.span.middle)[0])

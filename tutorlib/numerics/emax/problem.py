@@ -18,7 +18,7 @@ import numpy as np
 
 from tutorlib.numerics.emax.curve import Bendable, Orthonormal, height
 from tutorlib.numerics.emax.span import Span
-from tutorlib.numerics.newton import ONLY, Objective
+from tutorlib.numerics.newton import ONLY, Objective, with_differences
 from tutorlib.numerics.solution import Estimates
 
 STEP = 1e-4
@@ -41,6 +41,7 @@ class Problem(ABC):
     rows: Any  # as the model's kernel takes them, with outcomes y (replicates, n)
 
     rows_are_grouped: ClassVar[bool] = False
+    climbs_in_all: ClassVar[bool] = True  # v leaves out no parameter
     scan_tolerance: ClassVar[float] = 1e-2
     reach: ClassVar[float] = 0.5  # of a step in v
     most_steps: ClassVar[int] = 60
@@ -59,6 +60,12 @@ class Problem(ABC):
     def held_slope(self, rows: Any, w: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """ℓ and its gradient in (β, θ, log σ²), where v may have left some of them out."""
         return self.held_objective(rows, w)(x, np.arange(len(x)))[:2]
+
+    def held_curvature(self, rows: Any, w: np.ndarray, x: np.ndarray) -> Any:
+        """`held_slope`, with its Hessian."""
+        if self.has_hessian and self.climbs_in_all:
+            return self.held_objective(rows, w)(x, np.arange(len(x)))
+        return with_differences(lambda x, _: self.held_slope(rows, w, x))(x, ONLY)
 
     def settled(self, x: np.ndarray) -> tuple[Self, np.ndarray]:
         """After a rough climb to x (1, r + k): the problem to finish with, and a better v."""
@@ -91,8 +98,9 @@ class Problem(ABC):
 
     def triangles(self, w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """R for X and for any bent Z, which lead back to the data's units."""
-        X, Z = self.orthonormal(w)
-        return X.R, (Z or X).R
+        runs = (self.orthonormal(w[part]) for part in self.chunks(len(w)))
+        fixed, random = zip(*((X.R, (Z or X).R) for X, Z in runs), strict=True)
+        return np.concatenate(fixed), np.concatenate(random)
 
     def held(self, w: np.ndarray, which: np.ndarray = ONLY) -> tuple[Any, np.ndarray]:
         """The rows of the replicates `which` at w (B or 1, r), and where their columns serve."""

@@ -15,7 +15,7 @@ import numpy as np
 
 from tutorlib.errors import ConvergenceError
 from tutorlib.numerics.emax.problem import Problem
-from tutorlib.numerics.emax.span import ends, onto_ends
+from tutorlib.numerics.emax.span import QUARTER_TURN, ends, folded, onto_ends
 from tutorlib.numerics.emax.surface import CurvedSurface
 from tutorlib.numerics.newton import ONLY, Objective, Optimum, maximise, with_secants
 from tutorlib.numerics.solution import Estimates
@@ -68,7 +68,7 @@ class CurvedSolution:
         ridges = self._in_full(self.scanned)
         ridges = ridges[np.isfinite(ridges).all(axis=1)]
         return CurvedSurface(
-            self.problem.slope, self.peak, ridges=ridges, widths=widths, span=self.problem.span
+            self.problem.slope, self.peak, ridges=ridges, widths=widths, problem=self.problem
         )
 
     def surface(self) -> CurvedSurface:
@@ -188,8 +188,30 @@ def _highest(
         )
         level = again.value - best.value[late] < LEVEL
         best = best.replacing(late, again._replace(converged=again.converged | level))
+    best = _with_hill_at_an_end(problem, best, tolerance) if r == 2 else best
     best.x[:, :r] = onto_ends(best.x[:, :r])
     return best.x, best.converged
+
+
+def _with_hill_at_an_end(problem: Problem, best: Optimum, tolerance: float) -> Optimum:
+    """Where a ridge stays level out to an end of the Hill power's range, a climb stops short."""
+    hill = folded(best.x[:, 1])
+    end = QUARTER_TURN * np.round(hill / QUARTER_TURN)
+    near = np.flatnonzero((abs(hill - end) < QUARTER_TURN / 3) & (ends(best.x[:, :2])[:, 1] == 0))
+    if not len(near):
+        return best
+
+    def held(x: np.ndarray, which: np.ndarray) -> Any:
+        value, gradient, hessian = problem.objective(x, near[which])
+        gradient[:, 1], hessian[:, 1], hessian[:, :, 1], hessian[:, 1, 1] = 0, 0, 0, -1
+        return value, gradient, hessian
+
+    start = best.x[near]
+    start[:, 1] = end[near]
+    found = _climb(problem, held, start, tolerance, reach=0.3)
+    is_level = found.value > best.value[near] - LEVEL / 10
+    found = found._replace(converged=found.converged | best.converged[near])
+    return best.replacing(near[is_level], found.take(is_level))
 
 
 def _favouring_ends(values: np.ndarray, w: np.ndarray) -> np.ndarray:
