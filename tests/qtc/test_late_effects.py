@@ -44,3 +44,13 @@ def test_a_metabolite_left_from_an_earlier_period_is_carry_over():
         analyse(table, metabolite="M1")
     dropped = analyse(table, metabolite="M1", carry_over="drop").verdict()
     assert "carry-over: 3 (subject 1, 2, 3 on Placebo)" in repr(dropped)
+
+
+def test_a_small_late_effect_does_not_pass_at_a_higher_exposure():
+    table = crossover(2, lambda rows: 5 * np.sin(rows["time"] / 24 * np.pi / 2))
+    analysis = analyse(table)
+    higher = analysis.verdict(3 * analysis.cmax.item())
+    assert analysis.verdict().excluded
+    assert higher.conf_high < 10 and "In proportion, that reaches 10 ms" in higher.objections[0]
+    with pytest.warns(UserWarning, match="marks no safe exposure"):
+        analysis.threshold_concentration()

@@ -196,7 +196,10 @@ def _samples(
     present = list(adpc["PARAMCD"][wanted].unique())
     candidates = [code for code in present if code != (metabolite or "").upper()]
     if analyte is None and len(candidates) != 1:
-        raise TutorlibError(f"ADPC has the analytes {present!r}. Name the drug's with analyte=.")
+        raise TutorlibError(
+            f"ADPC has the analytes {present!r}. Name the drug's with analyte=, in a list with any "
+            "positive control's."
+        )
     chosen = [str(code).upper() for code in as_list(analyte or candidates)]
     unused = [code for code in candidates if code not in chosen]
     record.leave_out("Analytes of ADPC left out", len(unused), listed(unused))

@@ -272,8 +272,8 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
 
     @property
     def _below(self) -> float:
-        """A concentration just under the crossing, and within the data."""
-        return 0.99 * min(self._crossing, self.conc_range[1])
+        """A concentration just under the crossing or, if there is none, far beyond the data."""
+        return 0.99 * min(self._crossing, (1 if self.model.curved else 100) * self.conc_range[1])
 
     @cached_property
     def _objections_below(self) -> list[str]:

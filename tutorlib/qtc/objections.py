@@ -186,29 +186,33 @@ class Objections:
     def _missed(self) -> list[tuple[float, str]]:
         """For each dose whose time course contradicts the line: from which Cmax up, and how."""
         course, threshold, cmax = self.by_time.course, self.by_time.threshold, self.model.cmax
-        failing = course[course["ddqtc_high"] >= threshold].groupby("treatment")
+        judged = course[course["treatment"].isin(cmax.index)].dropna(subset="ddqtc_high")
         found = []
-        for name in (each for each in cmax.index if each in failing.groups):
-            own = failing.get_group(name)
-            peak = own.loc[own["ddqtc"].idxmax()]
-            seen = f"On {name}, the mean effect at {peak['time']:g} h is {number(peak['ddqtc'])} ms"
-            if name in self._lagging and cmax[name] >= cmax.max() / 2:
-                reach = peak["ddqtc_high"]
+        for key, own in judged.groupby("treatment", sort=False):
+            name, peak = str(key), own.loc[own["ddqtc_high"].idxmax()]
+            reach, is_high = peak["ddqtc_high"], cmax[name] >= cmax.max() / 2
+            if reach <= 0 or not (is_high or reach >= threshold):
+                continue
+            if is_high and name in self._lagging:
                 why = (
-                    f"{seen}, with an upper limit of {number(reach)}. It lags behind the "
-                    f"concentration, or stays up as that falls, so the {self.model.noun} may "
-                    "understate it."
+                    "It lags behind the concentration, or stays up as that falls, so the "
+                    f"{self.model.noun} may understate it."
                 )
             elif self._lowest[name] > self.model.effect(cmax[name], name).conf_high:
-                reach = peak["ddqtc_high"]
-                why = (
-                    f"{seen}, with an upper limit of {number(reach)}. That is too far above the "
-                    f"{self.model.noun} for chance."
-                )
+                why = f"That dose's effect is too far above the {self.model.noun} for chance."
             else:
                 continue
-            # An effect that levels off need not shrink with the dose.
-            found.append((0 if self.model.curved else cmax[name] * threshold / reach, why))
+            seen = (
+                f"On {name}, the mean effect at {peak['time']:g} h is {number(peak['ddqtc'])} ms, "
+                f"with an upper limit of {number(reach)}."
+            )
+            lowest = cmax[name] * threshold / reach
+            if reach < threshold:  # up to the highest Cmax, each dose's own ECGs answer for it
+                lowest = max(lowest, np.nextafter(cmax.max(), np.inf))
+                seen += f" In proportion, that reaches {threshold:g} ms at {number(lowest)}."
+            elif self.model.curved:  # an effect that levels off need not shrink with the dose
+                lowest = 0
+            found.append((lowest, f"{seen} {why}"))
         return found
 
     @cached_property
