@@ -50,6 +50,13 @@ def test_the_logistic_report_has_all_that_a_reader_needs(fit, tmp_path):
         assert part in words(path)
 
 
+@pytest.mark.parametrize("name", ["time", "df", "Probability"])
+def test_an_exposure_may_share_its_name_with_a_column_of_results(name, tmp_path):
+    data = tl.datasets.grouped_responses().rename(columns={"conc": name})
+    text = words(tl.report(tl.fit_logistic(f"y ~ {name}", data, trials="n"), tmp_path / "r.html"))
+    assert f"{name} Probability Difference Odds ratio 0 0.200" in text
+
+
 def test_separation_is_reported(tmp_path):
     fit = tl.fit_logistic("y ~ conc", tl.datasets.separated_responses(), trials="n", firth=True)
     text = words(tl.report(fit, tmp_path / "report.html"))

@@ -176,7 +176,7 @@ class Scenario:
 
     def estimates(self, page: Page, caption: str, **tables: pd.DataFrame) -> None:
         """A table of estimates with their intervals. Shorter ones begin after the reference."""
-        columns: dict[str, Any] = {self.heading: [f"{value:g}" for value in self.at]}
+        columns: dict[str, Any] = {"exposure": [f"{value:g}" for value in self.at]}
         for name, table in tables.items():
             as_text = ratio_with_interval if name == "odds_ratio" else with_interval
             cells = list(map(as_text, table.itertuples()))
@@ -186,7 +186,8 @@ class Scenario:
             ]
         if self.extrapolated.any():
             columns["Extrapolated"] = self.extrapolated
-        page.table(pd.DataFrame(columns), caption, {name: name for name in columns})
+        headers = {name: name for name in columns} | {"exposure": self.heading}
+        page.table(pd.DataFrame(columns), caption, headers)
 
     def model(self, page: Page, facts: dict[str, str]) -> None:
         fit = self.fit
