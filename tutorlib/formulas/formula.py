@@ -36,9 +36,13 @@ class Formula:
     def outcome_name(self) -> str:
         return self.outcome.head if self.outcome.kind == "column" else self.outcome.text
 
+    @property
+    def outcome_parts(self) -> tuple[Expression, ...]:
+        return (self.outcome, self.failures) if self.failures else (self.outcome,)
+
     @cached_property
     def outcome_variables(self) -> tuple[str, ...]:
-        return variables_of(filter(None, [self.outcome, self.failures]))
+        return variables_of(self.outcome_parts)
 
     @cached_property
     def random_variables(self) -> tuple[str, ...]:
@@ -119,8 +123,7 @@ def _parse(text: str) -> Formula:
 
 def _with_curve(formula: Formula) -> Formula:
     sides = [term.effects for term in formula.random]
-    outcome = list(filter(None, [formula.outcome, formula.failures]))
-    if not (curve := curve_in(formula.text, formula.fixed, sides, outcome)):
+    if not (curve := curve_in(formula.text, formula.fixed, sides, formula.outcome_parts)):
         return formula
     sides = with_ed50_effect(formula.text, sides, bool(formula.inner))
     random = (term._replace(effects=side) for term, side in zip(formula.random, sides, strict=True))

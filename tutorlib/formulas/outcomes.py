@@ -14,7 +14,7 @@ NO_EVENT_WORDS = {"no", "n", "false", "f", "0"}
 
 
 def binary_outcome(
-    outcome: Expression, name: str, values: Any, event: Any = None, other: Any = None
+    outcome: Expression, name: str, values: Any, event: Any, other: Any
 ) -> tuple[np.ndarray, str]:
     """Each row's outcome as 0.0 or 1.0, and the value that counts as the event.
 
@@ -23,10 +23,10 @@ def binary_outcome(
     written = f"({outcome.text})" if outcome.kind == "operator" else outcome.text
     if event is None and is_numeric(values):
         y = np.asarray(values, dtype=float)
-        other = (y != 0) & (y != 1)
-        if other.any():
+        wrong = (y != 0) & (y != 1)
+        if wrong.any():
             raise TutorlibError(
-                f"The outcome {name!r} holds {y[other][0]:g}, but a single outcome is 0 or 1. For "
+                f"The outcome {name!r} holds {y[wrong][0]:g}, but a single outcome is 0 or 1. For "
                 "counts of events, name the column of totals with trials=. "
                 + _other_coding(written, y)
             )

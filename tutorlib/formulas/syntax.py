@@ -89,11 +89,15 @@ class Expression:
     def is_call(self, *names: str) -> bool:
         return self.kind == "call" and self.head in names
 
+    @property
+    def is_choice(self) -> bool:
+        return self.is_call("ifelse", "where", "np.ifelse", "np.where")
+
     @cached_property
     def is_condition(self) -> bool:
         if self.is_call("I") and self.parts:
             return self.parts[0].is_condition
-        if self.kind == "call" and self.head.removeprefix("np.") in ("ifelse", "where"):
+        if self.is_choice:
             test_first = [v for k, v in self.options if k == "test"] + list(self.parts)
             branches = test_first[1:] + [v for k, v in self.options if k != "test"]
             return all(each.is_condition or isinstance(each.head, bool) for each in branches)

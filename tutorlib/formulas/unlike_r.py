@@ -13,7 +13,6 @@ from tutorlib.formulas.coding import Coding
 from tutorlib.formulas.evaluation import Columns, Evaluator
 from tutorlib.formulas.factors import laid_out
 from tutorlib.formulas.formula import Formula
-from tutorlib.formulas.functions import function_name
 from tutorlib.formulas.syntax import Expression
 from tutorlib.results import count
 from tutorlib.tables.columns import column
@@ -22,9 +21,8 @@ from tutorlib.tables.columns import column
 def check_unused_gaps(formula: Formula, columns: Columns, absent: Mapping[str, np.ndarray]) -> None:
     """R keeps a row whose only gap is in the branch that ifelse() does not take."""
     sides = [formula.fixed, *(term.effects for term in formula.random)]
-    parts = [formula.outcome, *filter(None, [formula.failures])]
-    parts += [part for side in sides for part in side.factors + side.offsets]
-    if not any(_is_choice(each) for part in parts for each in part.walk()):
+    parts = [*formula.outcome_parts, *(p for side in sides for p in side.factors + side.offsets)]
+    if not any(each.is_choice for part in parts for each in part.walk()):
         return
     every_row = np.ones(len(next(iter(absent.values()))), dtype=bool)
     needed = {name: every_row & (name not in columns) for name in absent}
@@ -48,7 +46,7 @@ def _uses(
     if part.kind == "column":
         yield part.head, rows
     masks = [rows] * len(part.children)
-    if _is_choice(part):
+    if part.is_choice:
         named = dict(zip(["test", "yes", "no"], part.parts, strict=False)) | dict(part.options)
         known = ~reduce(np.logical_or, (absent[n] for n in named["test"].variables), rows & False)
         taken = np.full(len(rows), np.nan)
@@ -59,10 +57,6 @@ def _uses(
         masks = [rows & (taken != unused[role]) for role in named]
     for child, mask in zip(part.children, masks, strict=True):
         yield from _uses(child, mask, columns, absent)
-
-
-def _is_choice(part: Expression) -> bool:
-    return part.kind == "call" and function_name(part) in ("ifelse", "where")
 
 
 def check_booleans(coding: Coding, table: pd.DataFrame, columns: Columns) -> None:
