@@ -7,7 +7,7 @@ import argparse
 from contextlib import suppress
 from pathlib import Path
 
-from tutorlib.cli.choosing import add_question_options
+from tutorlib.cli.choosing import add_question_options, chosen
 from tutorlib.errors import TutorlibError
 from tutorlib.exercises import bank
 from tutorlib.grading import nbgrader_export
@@ -42,8 +42,7 @@ def run(args: argparse.Namespace) -> int:
     if not (args.roster and args.out):
         raise TutorlibError("Give a roster and a folder: ROSTER --part logistic --out DIR")
     roster = read_roster(args.roster, args.id_column, args.sheet, args.encoding)
-    chosen = ([args.part] if args.part else []) + args.questions
-    setting = set_assignment(args.out, roster, chosen, args.title, same_class=args.add)
+    setting = set_assignment(args.out, roster, chosen(args), args.title, same_class=args.add)
     assignment = setting.assignment
     print(
         f"Students: {len(assignment.students)} ({setting.n_new} new). "

@@ -14,3 +14,7 @@ def add_question_options(parser: argparse.ArgumentParser, parts: Iterable[str]) 
         metavar="Q",
         help="question names, lesson numbers, or .py files with questions of your own",
     )
+
+
+def chosen(args: argparse.Namespace) -> list[str]:
+    return ([args.part] if args.part else []) + args.questions

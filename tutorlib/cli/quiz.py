@@ -7,7 +7,7 @@ import argparse
 import secrets
 from pathlib import Path
 
-from tutorlib.cli.choosing import add_question_options
+from tutorlib.cli.choosing import add_question_options, chosen
 from tutorlib.errors import TutorlibError
 from tutorlib.grading.setting import choose
 from tutorlib.quizzes.export import PLATFORMS, Quiz, make_quiz
@@ -35,10 +35,11 @@ def run(args: argparse.Namespace) -> int:
             f"{args.format.title()} imports a {platform.suffix} file. "
             f"Give --out a name such as quiz{platform.suffix}."
         )
-    chosen = ([args.part] if args.part else []) + args.questions
-    if not chosen:
+    if not chosen(args):
         raise TutorlibError("Choose the questions, with --part or --questions.")
-    quiz = make_quiz(choose(chosen), platform, args.variants, args.seed or secrets.token_hex())
+    quiz = make_quiz(
+        choose(chosen(args)), platform, args.variants, args.seed or secrets.token_hex()
+    )
     quiz.save(out, " ".join((args.title or "").split()) or out.stem)
     print(*_table(quiz), "", *quiz.notes(), sep="\n")
     print(f"Wrote {out}. It holds the answers, so keep it private.\n{platform.next_step}")

@@ -15,7 +15,7 @@ FIXED_COLUMNS = LEADING_COLUMNS + TRAILING_COLUMNS
 
 class Gradebook:
     def __init__(self, scheme: Scheme, work: ClassWork, decisions: Decisions) -> None:
-        self.scheme, self.assignment, self.points = scheme, scheme.assignment, scheme.points
+        self.scheme, self.assignment = scheme, scheme.assignment
         standing = decisions.standing()
         self.rows = [Row(scheme, each, standing[each.student["id"]]) for each in work.students]
         self.final = [row for row in self.rows if not row.doubts]
@@ -39,7 +39,7 @@ class Gradebook:
         return cells | {name: shown(value) for name, value in numbers.items()}
 
     def table(self) -> list[list[str]]:
-        columns = [*LEADING_COLUMNS, *self.points, *TRAILING_COLUMNS, *self.own_columns]
+        columns = [*LEADING_COLUMNS, *self.scheme.points, *TRAILING_COLUMNS, *self.own_columns]
         lines = [*map(self.cells, self.rows), *map(_stray_cells, self.strays), *self.own_rows]
         return [columns, *([cells.get(name, "") for name in columns] for cells in lines)]
 

@@ -28,7 +28,8 @@ class _RecordsOnly(NotebookClient):
 
 def run_notebook(notebook: dict[str, Any], seconds: float) -> tuple[dict[str, Any], str]:
     """The notebook after a run in its own temporary folder, and why it stopped early, if it did."""
-    fresh = nbformat.v4.new_notebook(metadata={"tutorlib": _stamp(notebook)})
+    stamp = notebook.get("metadata", {}).get("tutorlib", {})
+    fresh = nbformat.v4.new_notebook(metadata={"tutorlib": stamp})
     for cell in notebook["cells"]:
         is_code = cell.get("cell_type") == "code"  # an answer may have been typed in any other
         new_cell = nbformat.v4.new_code_cell if is_code else nbformat.v4.new_raw_cell
@@ -65,7 +66,3 @@ def run_notebook(notebook: dict[str, Any], seconds: float) -> tuple[dict[str, An
         except Exception as error:  # one notebook must not stop the others
             return fresh, f"It could not be run: {error}"
     return fresh, ""
-
-
-def _stamp(notebook: dict[str, Any]) -> dict[str, Any]:
-    return notebook.get("metadata", {}).get("tutorlib", {})

@@ -64,8 +64,8 @@ class Handout:
         saved_at, saved = self._saved_cells()
         newer = {label: cell for label, (at, cell) in self.ran.items() if at > saved_at}
         cells = [cell for cell in saved if not labels_in(cell) & newer.keys()]
-        stamp = {"assignment": self.assignment, "student": self.student, "format": self.format}
-        found = read_contents({"metadata": {"tutorlib": stamp}, "cells": [*cells, *newer.values()]})
+        cells += newer.values()
+        found = read_contents({"metadata": {"tutorlib": self._stamp}, "cells": cells})
         attempts = by_label(found.records)
         states: dict[str, list[str]] = {}
         for label in labels.split():
@@ -93,8 +93,7 @@ class Handout:
             text = f"Recorded: {scoring.answer_text(answer)}"
         else:
             text = "Not answered yet."
-        whose = {"format": self.format, "assignment": self.assignment, "student": self.student}
-        record = {**whose, "label": label, **vars(answer), "inputs": inputs, "source": source}
+        record = {**self._stamp, "label": label, **vars(answer), "inputs": inputs, "source": source}
         return {"text/plain": text, RECORD_TYPE: record}
 
     def carry_on(self, result: Any) -> None:
@@ -105,6 +104,10 @@ class Handout:
         source = result.info.raw_cell
         for label in cell_text.recorded_labels(source):
             self.ran[label] = time.time(), {"source": source}
+
+    @property
+    def _stamp(self) -> dict[str, Any]:
+        return {"format": self.format, "assignment": self.assignment, "student": self.student}
 
     def _read(self, label: str, given: object, read: Callable[[object], Answer]) -> Answer:
         """The variable's value or, failing that, a plain answer typed elsewhere in the cell."""

@@ -1,11 +1,11 @@
 """Runs of notebooks that came without recorded answers, kept so that regrading needs no rerun."""
 
-import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tutorlib.grading.files import digest
 from tutorlib.writing import write_whole
 
 
@@ -18,8 +18,7 @@ class Reruns:
 
     def of(self, notebook: dict[str, Any]) -> tuple[dict[str, Any], str] | None:
         """The notebook after its run and why that stopped early, or None if it has had none."""
-        digest = hashlib.sha256(json.dumps(notebook).encode()).hexdigest()[:32]
-        path = self.folder / "history" / "runs" / f"{digest}.json"
+        path = self.folder / "history" / "runs" / f"{digest(json.dumps(notebook))[:32]}.json"
         executed, failure = json.loads(path.read_bytes()) if path.exists() else (None, "not run")
         if failure and self.seconds:
             from tutorlib.grading.kernel import run_notebook

@@ -5,6 +5,7 @@ import json
 import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -84,10 +85,8 @@ def _archive(name: str, path: Path, max_bytes: float) -> Iterator[HandedIn]:
     for member in members:
         inner = []
         if member.path.lower().endswith(".zip") and member.size <= max_bytes:
-            try:
+            with suppress(Exception):  # what is wrong with it is reported when it is read as a file
                 inner = _members(member.path, zipfile.ZipFile(io.BytesIO(member.read())))
-            except Exception:  # whatever is wrong with it is reported when it is read as a file
-                inner = []
         yield from inner if 0 < len(inner) <= MOST_FILES_IN_OWN_ZIP else [member]
 
 

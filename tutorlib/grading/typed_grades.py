@@ -37,6 +37,7 @@ def take_typing(book: Gradebook, decisions: Decisions, folder: Path) -> None:
         old = _stored(folder / FORMAT_1_FILE)
         for key, row in rows.items():
             versions[key] = [old.get(f"student {as_text(key)}", {} if old else book.cells(row))]
+    mark_columns = ("score", "status", *book.scheme.points)
     finder, as_found = _RowFinder(versions), defaultdict(list)
     for line in read_sheet(path, "student_id"):
         key = finder.take(line)
@@ -46,7 +47,7 @@ def take_typing(book: Gradebook, decisions: Decisions, folder: Path) -> None:
         typed, was = min(
             ((_typed(line, was), was) for was in versions[key]), key=lambda t: len(t[0])
         )
-        marks = {name: typed[name] for name in typed if name in ("score", "status", *book.points)}
+        marks = {name: text for name, text in typed.items() if name in mark_columns}
         for name in (name for name in typed if name not in ("student_id", *marks)):
             about = f"typed {name}" if name in FIXED_COLUMNS and name != COMMENT else name
             decisions.add([Entry(key, about, typed[name], 0)])
