@@ -56,7 +56,7 @@ class Findings:
     numbers: list[tuple[str, float]] = field(default_factory=list)
 
 
-def passages(markdown: str, cell: int = 0) -> Iterator[Passage]:
+def passages(markdown: str, cell: int) -> Iterator[Passage]:
     text, position = "", 0
     for comment in COMMENT.finditer(markdown):
         text += markdown[position : comment.start()]

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from tutorlib.checks import finite_number, finite_numbers, whole_number
+from tutorlib.checks import MOST_ROWS, finite_number, finite_numbers, whole_number
 from tutorlib.errors import TutorlibError
-from tutorlib.tables.schedule import MOST_ROWS, schedule
+from tutorlib.tables.schedule import schedule
 from tutorlib.tables.within_between import within_between
 
 

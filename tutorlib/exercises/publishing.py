@@ -20,9 +20,9 @@ def shown_seeds(definition: Definition, seed: int = 0) -> list[int]:
     return seeds
 
 
-def shown_variants(definition: Definition, seed: int = 0) -> list[Variant]:
+def shown_variants(definition: Definition) -> list[Variant]:
     """The variants that a page with no kernel holds, answers and all."""
-    return [definition.variant(each) for each in shown_seeds(definition, seed)]
+    return [definition.variant(each) for each in shown_seeds(definition)]
 
 
 def unpublished_variant(definition: Definition, seed: int | str) -> Variant:

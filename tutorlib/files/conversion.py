@@ -11,7 +11,7 @@ from tutorlib.errors import TutorlibError, suggest
 from tutorlib.files import cautions, cells
 from tutorlib.files.account import Account, on_lines
 from tutorlib.files.rows import Rows
-from tutorlib.files.source import STORED_POINT, as_written
+from tutorlib.files.source import as_written
 from tutorlib.tables import quantification
 
 # Words for no value that are also labels, and the look of the labels beside which they would be.
@@ -101,7 +101,7 @@ def convert(rows: Rows, names: list[str], rules: ColumnRules, has_points: bool) 
 def _labels(column: pd.Categorical, kind: cells.Cells | None) -> pd.Index:
     """With no `kind`, as written. Otherwise some may be missing, and the rest TRUE or FALSE."""
     values, missing = column.categories.tolist(), kind.missing if kind else ()
-    labels = list(map(as_written, values)) if STORED_POINT in "".join(values) else values
+    labels = list(map(as_written, values)) if cells.STORED_POINT in "".join(values) else values
     if missing:
         labels = [None if v in missing else label for v, label in zip(values, labels, strict=True)]
     if kind and any(labels) and all(v.casefold() in ("true", "false") for v in labels if v):

@@ -134,9 +134,9 @@ def _check_cells(name: str, xml: bytes) -> None:
     """Loading a sheet takes memory for every cell up to the farthest, filled or not."""
     n_filled = xml.count(b"c>")  # each ends in </c>, or in </x:c>
     _check_size(name, n_filled)
-    most = min(MOST_SHEET_CELLS, max(MOST_EMPTY_CELLS, 20 * n_filled))
+    most = max(MOST_EMPTY_CELLS, 20 * n_filled)
     last = _PLACE.match(xml, xml.rfind(b' r="'))
-    if last and 26 * int(last[1]) <= most and not _PAST_Z.search(xml):
+    if last and 26 * int(last[1]) <= min(most, MOST_SHEET_CELLS) and not _PAST_Z.search(xml):
         return  # small enough, without a look at every cell
     if not (cells := _FILLED_CELL.findall(xml)):
         return
@@ -144,7 +144,7 @@ def _check_cells(name: str, xml: bytes) -> None:
     letters = max(columns, key=lambda each: (len(each), each))
     width = sum((letter - ord("A") + 1) * 26**k for k, letter in enumerate(reversed(letters)))
     height = int(cells[-1].lstrip(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
-    if width * height > max(MOST_EMPTY_CELLS, 20 * n_filled):
+    if width * height > most:
         far = b" and ".join(sorted({cells[-1], columns[letters]})).decode()
         raise TutorlibError(
             f"The sheet {name!r} is nearly empty, but has something as far away as {far}. Delete "

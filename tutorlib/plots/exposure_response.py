@@ -128,11 +128,11 @@ def _label_groups(ax: Axes, observed: pd.DataFrame, across: np.ndarray) -> None:
 
     `across` is each group's place along the axis, from 0 to 1.
     """
-    line_height, character_width = 0.065, 0.017
+    height, character_width = 0.065, 0.017
     placed: list[tuple[float, float, float, float]] = []
     for row, here in zip(observed.itertuples(), across, strict=True):
         text = f"{row.events}/{row.n}"
-        half, height = len(text) * character_width / 2, line_height
+        half = len(text) * character_width / 2
         bottom = observed["conf_high"][np.abs(across - here) <= half].max()
         for there, other_half, low, high in sorted(placed, key=lambda box: box[2]):
             if abs(there - here) < half + other_half and low < bottom + height and bottom < high:

@@ -23,8 +23,8 @@ class SimulationStudy(ShownAsSummary):
     n_studies: how many studies were simulated.
     """
 
-    estimates: Table  # one row for each analysis, study and term
-    failures: Table  # the studies in which an analysis was refused, with the reason
+    estimates: Table
+    failures: Table
     truth: dict[str, float]
     n_studies: int
     _recoded: frozenset[tuple[str, str]] = frozenset()  # (analysis, term), with no known truth

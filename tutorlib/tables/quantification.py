@@ -65,9 +65,7 @@ def check_rule(rule: str | None, lloq: float | None) -> None:
         )
 
 
-def substitute(
-    cell: str, column: str, rule: str | None, lloq: float | None, mark: str = "."
-) -> float:
+def substitute(cell: str, column: str, rule: str | None, lloq: float | None, mark: str) -> float:
     """The number that `rule` puts in place of the marker `cell`. `mark` is the decimal mark."""
     if rule is None:
         raise TutorlibError(

@@ -119,7 +119,7 @@ class WithinInformation(ShownAsSummary):
     """
 
     x: str
-    by_subject: Table  # rows, mean, sd and range of x for each subject
+    by_subject: Table
     within_sum_of_squares: float
     between_sum_of_squares: float
     overall_range: tuple[float, float]
