@@ -102,3 +102,12 @@ def test_an_extension_is_not_lateness_however_its_date_is_written(course, extens
     course.submit(FILE, course.notebook("b22"))
     assert outcome(course, f"Submitted - 1 day late - {extension},Friday 9:00") == ("2", "graded")
     assert outcome(course, f"Submitted - {extension},Friday 9:00") == ("4", "graded")
+
+
+def test_a_penalty_is_stated_as_it_is_applied(course, capsys):
+    course.submit(FILE, course.notebook("b22"))
+    course.adjust("--late", "2.5%")
+    assert "Late work: 2.5% off" in capsys.readouterr().out
+    assert outcome(course, LATE) == ("3.9", "graded")
+    assert "Late: 2.5% off" in course.text("grades.csv")
+    assert "after 2.5% off" in course.text("feedback/b22.html")

@@ -12,7 +12,7 @@ from tutorlib.errors import TutorlibError
 from tutorlib.exercises.scoring import read_number
 from tutorlib.grading.assignment import Assignment
 from tutorlib.grading.decisions import Decisions
-from tutorlib.grading.rules import Scheme, shown
+from tutorlib.grading.rules import Scheme, percent, shown
 from tutorlib.grading.setting import rekey
 
 MOST_POINTS = 1000
@@ -87,7 +87,7 @@ def _time(text: str) -> float:
 
 def _describe(scheme: Scheme) -> None:
     rules = scheme.rules
-    late = f"{rules.penalty:.0%} off" if rules.penalty else rules.late
+    late = f"{percent(rules.penalty)} off" if rules.penalty else rules.late
     due = f" Due: {datetime.fromtimestamp(rules.due):%Y-%m-%d %H:%M}." if rules.due else ""
     print(f"Attempt: {scheme.attempt}. Late work: {late}.{due} Points: {shown(scheme.total)}.")
     for name, labels in scheme.labels.items():

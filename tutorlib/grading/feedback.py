@@ -9,7 +9,7 @@ from tutorlib.exercises.variant import Part, Variant, lettered, part_solution, p
 from tutorlib.grading.marking import DOUBTS, MarkedPart
 from tutorlib.grading.notebooks import literal, markdown_cell, notebook_bytes
 from tutorlib.grading.roster import name_and_id
-from tutorlib.grading.rules import shown
+from tutorlib.grading.rules import percent, shown
 from tutorlib.grading.settling import Row
 from tutorlib.syllabus.outline import lesson_label
 
@@ -67,7 +67,7 @@ def _headline(row: Row) -> str:
     score = f"{shown(row.score)} out of {shown(row.scheme.total)}"
     if row.doubts or row.decided is not None:
         return f"{score} ({'provisional' if row.doubts else 'set by your instructor'})"
-    return f"{score} (after {row.penalty:.0%} off for late work)" if row.penalty else score
+    return f"{score} (after {percent(row.penalty)} off for late work)" if row.penalty else score
 
 
 def _questions(row: Row) -> list[QuestionFeedback]:

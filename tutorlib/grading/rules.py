@@ -57,6 +57,10 @@ class Scheme:
         }
 
 
+def percent(share: float) -> str:
+    return f"{100 * share:g}%"
+
+
 def shown(points: float | None) -> str:
     """Points as gradebooks keep them, to two decimals."""
     return "" if points is None else f"{round(points, 2):g}"

@@ -10,7 +10,7 @@ from tutorlib.grading.decisions import CLEAR, COMMENT, DECISION, HOLD, ON_TIME, 
 from tutorlib.grading.files import digest
 from tutorlib.grading.marking import DOUBTS, Result
 from tutorlib.grading.rivals import may_beat
-from tutorlib.grading.rules import Scheme, shown
+from tutorlib.grading.rules import Scheme, percent, shown
 
 Standing = Mapping[str, Mapping[int, Entry]]
 
@@ -115,7 +115,8 @@ class Row:
         notes = list(self.result.notes)
         if len(self.work.attempts) > 1 or (self.work.attempts and not self.counted):
             notes += [attempt.description for attempt in self.work.attempts]
-        notes += [f"Late: {self.penalty:.0%} off."] if self.penalty and self.decided is None else []
+        if self.penalty and self.decided is None:
+            notes.append(f"Late: {percent(self.penalty)} off.")
         notes += [f"You gave {shown(points)} for {name}." for name, points in self.given.items()]
         if self.decided is not None and self.result.marked:
             notes.append(f"Marked as {shown(self.result.score)} before your decision.")
