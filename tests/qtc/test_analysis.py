@@ -52,6 +52,7 @@ def test_the_verdict_turns_where_the_upper_limit_reaches_ten(analysis):
     assert analysis.verdict().excluded
 
 
+@pytest.mark.filterwarnings("error")
 def test_a_drug_that_shortens_qtc_never_reaches_the_threshold():
     assert analyse(slope=-5, rng=1).threshold_concentration() == np.inf
 

@@ -1,6 +1,7 @@
 """An effect that outlasts the drug, with or without a metabolite to explain it."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from qt_studies import analyse, simulate
 
@@ -54,3 +55,28 @@ def test_a_small_late_effect_does_not_pass_at_a_higher_exposure():
     assert higher.conf_high < 10 and "In proportion, that reaches 10 ms" in higher.objections[0]
     with pytest.warns(UserWarning, match="marks no safe exposure"):
         analysis.threshold_concentration()
+
+
+def growing(seed, by_day_7):
+    """Simulated: single doses to 400 mg, pooled with a week of 100 mg. Day 1 has 2 ms at most."""
+    single = simulate("ascending doses", seed, 2).table.assign(day=1)
+    week = simulate("multiple doses", seed + 100, 0.7, doses=(100,), per_arm=6).table
+    exposure = week["conc"] / np.exp(
+        np.log(week.query("conc > 0").groupby("subject").conc.max()).mean()
+    )
+    week["qt"] += by_day_7 * (week["day"] == 7) * exposure * np.cbrt(week["rr"] / 1000)
+    week = week.assign(subject=week["subject"] + 100, treatment=week["treatment"] + " QD")
+    table = pd.concat([single, week.replace("Placebo QD", "Placebo")], ignore_index=True)
+    return analyse(table, day="day")
+
+
+def test_an_effect_that_grows_over_a_week_is_not_diluted_by_single_doses():
+    verdicts = [growing(seed, 13).verdict() for seed in range(6)]
+    assert any(each.conf_high < 10 for each in verdicts)  # which the line alone would pass
+    for each in verdicts:
+        assert "On 100 mg QD, the effect at the peak on day 7" in " ".join(each.objections)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_same_study_passes_if_the_effect_does_not_grow(seed):
+    assert growing(seed, 0).verdict().excluded

@@ -58,18 +58,19 @@ def ecgs_from_adam(
     adeg = _prepared(adeg, record)
     if period:
         adeg["APERIOD"] = column(adeg, period.upper())
-    ecgs = places_of(adeg, "ADEG", treatment, time, day)
-    if "treatment" not in ecgs:
+    places = places_of(adeg, "ADEG", treatment, time, day)
+    if "treatment" not in places:
         raise TutorlibError("ADEG has no TRTA or TRTP. Name its treatments with treatment=.")
-    ecgs, measures = _side_by_side(adeg, ecgs, parameters or {}, record)
+    ecgs, measures = _side_by_side(adeg, places, parameters or {}, record)
     if {"qt", "qtc"} <= set(ecgs) and "qtc" not in (parameters or {}):
         _complete_qtcf(ecgs, record)
     if adpc is not None:
         adpc = _prepared(adpc, record)
         if period and period.upper() in adpc:
             adpc["APERIOD"] = adpc[period.upper()]
-        stated = (name if name in adpc else None for name in (treatment, time, day))
-        samples = _samples(adpc, places_of(adpc, "ADPC", *stated), analyte, metabolite, record)
+        treatment, time, day = (name if name in adpc else None for name in (treatment, time, day))
+        sampled = places_of(adpc, "ADPC", treatment, time, day, placed=(adeg, places))
+        samples = _samples(adpc, sampled, analyte, metabolite, record)
         if not set(samples.get("treatment", [])) <= set(ecgs["treatment"]):
             samples = samples.drop(columns="treatment")  # named otherwise, so no use for matching
         values = [name for name in samples if name not in {*ecgs, "period"}]

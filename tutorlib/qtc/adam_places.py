@@ -8,6 +8,7 @@ from tutorlib.qtc import timeline
 from tutorlib.qtc.dose_groups import MOST_DOSES
 from tutorlib.qtc.ecg_table import MOST_UNLABELLED
 from tutorlib.qtc.record import listed
+from tutorlib.qtc.running_days import days_within_periods
 from tutorlib.qtc.treatments import labels
 from tutorlib.tables.columns import column, is_missing, numeric_column
 
@@ -28,9 +29,17 @@ def first_of(table: pd.DataFrame, *names: str) -> str | None:
 
 
 def places_of(
-    table: pd.DataFrame, title: str, treatment: str | None, time: str | None, day: str | None
+    table: pd.DataFrame,
+    title: str,
+    treatment: str | None,
+    time: str | None,
+    day: str | None,
+    placed: tuple[pd.DataFrame, pd.DataFrame] | None = None,
 ) -> pd.DataFrame:
-    """Whose each record is, and its hours since the first dose of its period."""
+    """Whose each record is, and its hours since the first dose of its period.
+
+    placed: another table of the study, and its places.
+    """
     places = pd.DataFrame({"subject": column(table, "USUBJID"), "period": 1})
     if first_of(table, "APERIOD"):
         places["period"] = table["APERIOD"]
@@ -44,14 +53,14 @@ def places_of(
         doses = (hours - numeric_column(table, "NRRLT")).where(table["NRRLT"] > 0)
         starts = doses.groupby(places["period"]).min()
         hours -= places["period"].map(starts - starts.iloc[0]).fillna(0)
-    days = _days(table, day, counts_on=time == "NFRLT")
-    if days is not None:
-        places["day"] = days
-        as_periods = places.assign(id=places["subject"], drug="", treatment="", active=0)
-        places["day"] = timeline.days_within_periods(as_periods)
-        if not ((places["day"] == 1) & (hours <= 0)).any():  # those ECGs have a visit of their own
-            baseline = (words(table, "AVISIT") == "BASELINE") & (hours <= 0)
-            places["day"] = places["day"].mask(baseline & places["day"].isna(), 1)
+    if variable := day or (time != "NFRLT" and _day_variable(table)):
+        variable = variable.upper()
+        days = _days(table, variable, stated=bool(day))
+        if placed and variable in placed[0] and {"day", "period"} <= set(placed[1]):
+            days = _moved_alike(days, places, _days(placed[0], variable, bool(day)), placed[1])
+        periods = places.assign(id=places["subject"], drug="", treatment="", active=0)
+        days = days_within_periods(periods.assign(day=days, time=hours))
+        places["day"] = _with_baseline_visit(days, hours, words(table, "AVISIT") == "BASELINE")
         hours = timeline.hours_since_first_dose(hours, places["day"], 1)
     elif time == "NFRLT" and hours.min() < -timeline.PREDOSE_HOURS:
         places["day"] = np.where(hours < -timeline.PREDOSE_HOURS, hours // 24, 1)
@@ -60,6 +69,15 @@ def places_of(
     _check_visits(table, places, title)
     places = places.assign(**_groups(table.drop(columns=list(carried)), places))
     return places if first_of(table, "APERIOD") else places.drop(columns="period")
+
+
+def _with_baseline_visit(days: pd.Series, hours: pd.Series, is_baseline: pd.Series) -> pd.Series:
+    """A visit called "Baseline" is a day of its own if it has a profile, or else part of day 1."""
+    is_baseline = is_baseline & days.isna()
+    if (hours[is_baseline] > 0).any() and days.min() >= 1:
+        return days.mask(is_baseline, -1)
+    has_its_own = ((days == 1) & (hours <= 0)).any()
+    return days if has_its_own else days.mask(is_baseline & (hours <= 0), 1)
 
 
 def _groups(table: pd.DataFrame, places: pd.DataFrame) -> dict[str, pd.Series]:
@@ -91,17 +109,27 @@ def _check_visits(table: pd.DataFrame, places: pd.DataFrame, title: str) -> None
         )
 
 
-def _days(table: pd.DataFrame, stated: str | None, counts_on: bool) -> pd.Series | None:
-    if stated:
-        return timeline.day_numbers(column(table, stated.upper()))
-    if counts_on:
-        return None
-    if first_of(table, "APERDAY"):
-        return timeline.day_numbers(table["APERDAY"])
-    for name in ("ATPTREF", "AVISIT"):
-        if (days := words(table, name).str.extract(r"\bDAY ?(-?\d+)", expand=False)).notna().any():
-            return days.astype(float)
-    return timeline.day_numbers(table["ADY"]) if first_of(table, "ADY") else None
+def _day_variable(table: pd.DataFrame) -> str | None:
+    visits = (name for name in ("ATPTREF", "AVISIT") if _days(table, name, False).notna().any())
+    return first_of(table, "APERDAY") or next(visits, None) or first_of(table, "ADY")
+
+
+def _days(table: pd.DataFrame, variable: str, stated: bool) -> pd.Series:
+    if stated or variable in ("APERDAY", "ADY"):
+        return timeline.day_numbers(column(table, variable))
+    return words(table, variable).str.extract(r"\bDAY ?(-?\d+)", expand=False).astype(float)
+
+
+def _moved_alike(
+    days: pd.Series, places: pd.DataFrame, written: pd.Series, theirs: pd.DataFrame
+) -> pd.Series:
+    """Days moved back as the other table's were. Samples alone may not show that days run on."""
+    keys = ["subject", "period"]
+    dosed = theirs[keys].assign(shift=written - theirs["day"])[theirs["day"] >= 1]
+    shifts = dosed.groupby(keys)["shift"].median()
+    moved = days - shifts.reindex(pd.MultiIndex.from_frame(places[keys])).to_numpy()
+    moved -= (moved <= 0) & (moved < days) & ~theirs["day"].eq(0).any()  # day -1, then day 1
+    return moved.where(moved >= theirs["day"].min(), days)
 
 
 def _hours(table: pd.DataFrame, title: str) -> pd.Series:

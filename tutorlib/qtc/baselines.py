@@ -195,5 +195,6 @@ def _check_not_relabelled(lacking: pd.DataFrame, others: pd.DataFrame) -> None:
             f"Rows from {first['time']:g} h on have another treatment or period than the earlier "
             f"ones, and so no baseline ({occasions_named(pairs)}; before that, subject "
             f"{first['id']} is on {first['treatment_before']}). Give all the days of a period one "
-            f"label: for a dose that rises, the highest. {NESTED_CONTROL}"
+            f"label: for a dose that rises, the highest. If the times run on through a washout, "
+            f"count them from each period's first dose. {NESTED_CONTROL}"
         )

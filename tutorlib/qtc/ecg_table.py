@@ -9,6 +9,7 @@ from tutorlib.errors import TutorlibError
 from tutorlib.qtc import columns, correction, timeline, treatments, units
 from tutorlib.qtc.people import numbered_within
 from tutorlib.qtc.record import OCCASION, StudyRecord, listed
+from tutorlib.qtc.running_days import days_within_periods
 from tutorlib.qtc.samples import SAMPLE_ONLY
 from tutorlib.tables.columns import column, is_missing, numeric_column
 
@@ -98,7 +99,7 @@ def who_and_when(
     if design == "parallel":
         ecgs["id"] = numbered_within(ecgs["treatment"], ecgs["id"])
     if names.day:
-        ecgs["day"] = timeline.days_within_periods(ecgs)
+        ecgs["day"] = days_within_periods(ecgs)
     hours = timeline.hours_since_first_dose(ecgs["time"], ecgs["day"], first)
     ecgs["time"] = hours.fillna(ecgs["time"])  # with no day, it still shows that a dose came before
     ecgs["sample_only"] = data[SAMPLE_ONLY].eq(True) if SAMPLE_ONLY in data else False

@@ -47,8 +47,9 @@ def unlike_in_meals(rows: pd.DataFrame) -> tuple[list[str], str]:
     alike = fed == doses and not any(says(name, f"fed|{_FASTED}") for name in placebos)
     if not fed or not unfed or alike:
         return [], ""
+    pooled = ", which is pooled with the fed placebo" * (unfed != placebos)
     reason = (
         f"A meal shortens QTc, and the labels give one to {listed(fed)} but not to "
-        f"{listed(unfed)}. Analyse the fed periods apart, with a placebo that was fed too."
+        f"{listed(unfed)}{pooled}. Analyse the fed periods apart, with a placebo that was fed too."
     )
     return (unfed if fed == doses else [*fed, *(set(placebos) - set(unfed))]), reason

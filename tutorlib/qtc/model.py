@@ -138,6 +138,10 @@ class EffectModel:
         """The same model with the other shape."""
         return replace(self, shape="linear" if self.curved else "emax")
 
+    def fit_with(self, term: str, values: Any) -> LinearMixedFit:
+        """The fit with one more term, which is zero on placebo."""
+        return fit_linear_mixed(self.formula(term), self.data.assign(**{term: values}))
+
     def without(self, unwanted: np.ndarray | pd.Series) -> "EffectModel":
         """The same model, of fewer rows of `data`."""
         data = self.data[~unwanted].reset_index(drop=True)
@@ -155,15 +159,11 @@ class EffectModel:
     def bent_effect(self, conc: float, treatment: str | None = None) -> Estimate:
         """`effect`, by the model with that further term."""
         amounts = self.mixture(conc, treatment)
-        amounts["power"] = self._power(amounts).item()
-        placebo = {**self._placebo, "power": 0.0}
-        on_drug = {**placebo, "active": 1, **amounts}
-        return self._bent.difference(on_drug, placebo, self.method, self.confidence_level)
+        return self.effect_by(self._bent, {**amounts, "power": self._power(amounts).item()})
 
     @cached_property
     def _bent(self) -> LinearMixedFit:
-        data = self.data.assign(power=self._power(self.data))
-        return fit_linear_mixed(self.formula("power"), data)
+        return self.fit_with("power", self._power(self.data))
 
     def _power(self, amounts: Any) -> np.ndarray:
         """Of the concentration or, with a metabolite, of the two analytes' joint effect."""
@@ -245,7 +245,7 @@ class EffectModel:
 
         With a metabolite, the two are in the proportions of `treatment`, or of the highest dose.
         """
-        return self._effect_of(self.mixture(conc, treatment))
+        return self.effect_by(self.fit, self.mixture(conc, treatment))
 
     def mixture(self, conc: Any, treatment: str | None = None) -> dict[str, Any]:
         return {name: conc * share for name, share in self.shares(treatment).items()}
@@ -256,9 +256,11 @@ class EffectModel:
         on_drug = pd.DataFrame({**self._placebo, "active": 1, **amounts})
         return np.asarray(mean(on_drug)) - np.asarray(mean(pd.DataFrame([self._placebo])))
 
-    def _effect_of(self, amounts: Mapping[str, float]) -> Estimate:
-        on_drug = {**self._placebo, "active": 1, **amounts}
-        return self.fit.difference(on_drug, self._placebo, self.method, self.confidence_level)
+    def effect_by(self, fit: LinearMixedFit, amounts: Mapping[str, float]) -> Estimate:
+        """The effect at these amounts of each analyte, and of any term from `fit_with`."""
+        placebo = {**self._placebo, **dict.fromkeys(amounts, 0.0)}
+        on_drug = {**placebo, "active": 1, **amounts}
+        return fit.difference(on_drug, placebo, self.method, self.confidence_level)
 
     @cached_property
     def _placebo(self) -> dict[str, Any]:
@@ -295,7 +297,8 @@ class EffectModel:
         for name, own in rows.groupby("treatment"):
             peaks = [own.loc[own.groupby("id")[key].idxmax(), both] for key in (*both, "joint")]
             means = [np.exp(np.log(each.where(each > 0)).mean()).fillna(0) for each in peaks]
-            found[str(name)] = max(means, key=lambda at: self._effect_of(at.to_dict()).conf_high)
+            limits = [self.effect_by(self.fit, at.to_dict()).conf_high for at in means]
+            found[str(name)] = means[np.argmax(limits)]
         return found
 
     def crossing(self, threshold: float) -> float:

@@ -7,17 +7,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from tutorlib.qtc import assumptions
-from tutorlib.qtc.by_time import IF_NONE_DUE, QtcByTime
+from tutorlib.qtc.by_time import QtcByTime
 from tutorlib.qtc.meals import unlike_in_meals
+from tutorlib.qtc.missed_effects import Missed, missed_effects
 from tutorlib.qtc.model import EffectModel, analytes
 from tutorlib.qtc.odd_samples import odd_samples
 from tutorlib.qtc.record import Doubt, listed, vouch_for
 from tutorlib.results import number
 
-CLEAR_LOOP = 0.98  # the confidence level at which a loop overrules the line
 REACH = 1.25  # times the highest concentration fitted: as far as the line can answer a doubt
 
 
@@ -38,7 +36,7 @@ class Objections:
 
     def to_line(self, conc: float) -> list[str]:
         """Effects that the line misses, and that could reach the threshold at this Cmax."""
-        return [reason for lowest, reason in self._missed + self._unwatched if conc >= lowest]
+        return [reason for lowest, reason in self._missed if conc >= lowest]
 
     def to_shape(self, conc: float, treatment: str | None) -> list[str]:
         """A pass that another shape would not give, where the data do not favour this one."""
@@ -183,56 +181,8 @@ class Objections:
         return found
 
     @cached_property
-    def _missed(self) -> list[tuple[float, str]]:
-        """For each dose whose time course contradicts the line: from which Cmax up, and how."""
-        course, threshold, cmax = self.by_time.course, self.by_time.threshold, self.model.cmax
-        judged = course[course["treatment"].isin(cmax.index)].dropna(subset="ddqtc_high")
-        found = []
-        for key, own in judged.groupby("treatment", sort=False):
-            name, peak = str(key), own.loc[own["ddqtc_high"].idxmax()]
-            reach, is_high = peak["ddqtc_high"], cmax[name] >= cmax.max() / 2
-            if reach <= 0 or not (is_high or reach >= threshold):
-                continue
-            if is_high and name in self._lagging:
-                why = (
-                    "It lags behind the concentration, or stays up as that falls, so the "
-                    f"{self.model.noun} may understate it."
-                )
-            elif self._lowest[name] > self.model.effect(cmax[name], name).conf_high:
-                why = f"That dose's effect is too far above the {self.model.noun} for chance."
-            else:
-                continue
-            seen = (
-                f"On {name}, the mean effect at {peak['time']:g} h is {number(peak['ddqtc'])} ms, "
-                f"with an upper limit of {number(reach)}."
-            )
-            lowest = cmax[name] * threshold / reach
-            if reach < threshold:  # up to the highest Cmax, each dose's own ECGs answer for it
-                lowest = max(lowest, np.nextafter(cmax.max(), np.inf))
-                seen += f" In proportion, that reaches {threshold:g} ms at {number(lowest)}."
-            elif self.model.curved:  # an effect that levels off need not shrink with the dose
-                lowest = 0
-            found.append((lowest, f"{seen} {why}"))
-        return found
-
-    @cached_property
-    def _unwatched(self) -> list[tuple[float, str]]:
-        """Runs of lost ECGs in the day after a high dose's peak, where a lag would have shown."""
-        rows, cmax, found = self.model.rows, self.model.cmax, []
-        if rows["dqtc"].notna().all():
-            return []
-        for name in cmax.index[cmax >= cmax.max() / 2]:
-            own, due = rows[rows["treatment"] == name], self.by_time.selection.ecgs_due(name)
-            peak = own.groupby("time")["conc"].mean().idxmax()
-            due = due[(due > peak) & (due < peak + 24) & np.isin(due, own["time"])]
-            lost = ~np.isin(due, own["time"][own["dqtc"].notna()])
-            if (lost[1:] & lost[:-1]).any():
-                why = (
-                    f"On {name}, there are no ECGs at {listed(due[lost])} h, where a delayed "
-                    f"effect or a metabolite's would show. {IF_NONE_DUE}"
-                )
-                found.append((cmax[name] / 2, why))
-        return found
+    def _missed(self) -> list[Missed]:
+        return missed_effects(self.model, self.by_time)
 
     @cached_property
     def _masked_slope(self) -> float:
@@ -241,18 +191,3 @@ class Objections:
         weights = course["n"] * course["conc"]
         spread = (weights * course["conc"]).sum()
         return (weights * self.by_time.masked).sum() / spread if spread else 0
-
-    @cached_property
-    def _lagging(self) -> set[str]:
-        """The doses with a clear loop, which no metabolite in the model explains."""
-        rows, design = self.model.rows_less_metabolite, self.by_time.selection.design
-        course = assumptions.time_course(rows, design, CLEAR_LOOP)
-        loops = assumptions.hysteresis(rows, course, design, CLEAR_LOOP)
-        return set() if loops.empty else set(loops["treatment"][loops["loop_low"] > 0])
-
-    @cached_property
-    def _lowest(self) -> pd.Series:
-        """What each dose's greatest effect is at least. The times share the error rate."""
-        level = 1 - (1 - self.by_time.confidence_level) / len(self.by_time.course)
-        course = assumptions.time_course(self.model.rows, self.by_time.selection.design, level)
-        return course.groupby("treatment")["ddqtc_low"].max()

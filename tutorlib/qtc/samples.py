@@ -4,7 +4,7 @@ import pandas as pd
 
 from tutorlib.errors import TutorlibError, suggest
 from tutorlib.qtc.record import StudyRecord, listed
-from tutorlib.qtc.timeline import day_numbers
+from tutorlib.qtc.timeline import day_numbers, dosing_days
 from tutorlib.qtc.treatments import folded, text
 from tutorlib.tables.columns import column, is_missing, numeric_column
 
@@ -38,6 +38,8 @@ def join_samples(
             )
     shared = [subject, *(name for name in groups if name in samples), *when]
     at_ecg, at_sample = (_keys(table, shared, time, day) for table in (ecgs, samples))
+    if day:
+        at_sample[day] = _as_the_ecgs_write_it(at_sample[when], at_ecg[when])
 
     def described(rows: pd.DataFrame, table: pd.DataFrame = samples) -> str:
         written = table.loc[rows.index[:9], shared].astype(object).to_numpy()
@@ -111,6 +113,16 @@ def _keys(table: pd.DataFrame, names: list[str], time: str, day: str | None) -> 
     keys |= {day: day_numbers(table[day])} if day else {}
     hours = numeric_column(table, time).round(2)
     return pd.DataFrame(keys).assign(**{time: hours}).rename_axis(None)
+
+
+def _as_the_ecgs_write_it(samples: pd.DataFrame, ecgs: pd.DataFrame) -> pd.Series:
+    """Each sample's day. "Day 8, 24 h" in one table may be "Day 7, 24 h" in the other."""
+    day, time = samples
+    ecgs = ecgs.dropna().drop_duplicates()
+    written = ecgs[day].groupby([dosing_days(ecgs[time], ecgs[day]), ecgs[time]]).first()
+    own = pd.MultiIndex.from_arrays([dosing_days(samples[time], samples[day]), samples[time]])
+    theirs = written.reindex(own).set_axis(samples.index)
+    return samples[day].where(_among(samples, ecgs, [day, time]) | theirs.isna(), theirs)
 
 
 def _among(rows: pd.DataFrame, others: pd.DataFrame, names: list[str]) -> pd.Series:

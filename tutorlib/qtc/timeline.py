@@ -8,7 +8,7 @@ import pandas as pd
 
 from tutorlib.checks import finite_numbers, one_of
 from tutorlib.errors import TutorlibError
-from tutorlib.qtc.record import OCCASION, listed
+from tutorlib.qtc.record import listed
 from tutorlib.qtc.treatments import labels
 from tutorlib.tables.columns import column, is_numeric, numeric_column, with_columns
 
@@ -94,20 +94,6 @@ def day_numbers(days: pd.Series) -> pd.Series:
     return written.map(numbers).astype(float)
 
 
-def days_within_periods(ecgs: pd.DataFrame) -> pd.Series:
-    """Where the count of days runs on through a subject's periods, start it again in each."""
-    days = ecgs.groupby(OCCASION)["day"]
-    first, last = days.min().groupby("id"), days.max().groupby("id")
-    runs_on = (first.max() > last.min())[first.size() > 1]
-    if not runs_on.mean() > 0.5:
-        return ecgs["day"]
-    # Day -1 is followed by day 1, unless the study has a day 0.
-    gap = 0 if (ecgs["day"] == 0).any() else 1
-    day = ecgs["day"] + gap * (ecgs["day"] < 0)
-    day = day - day.groupby([ecgs[name] for name in OCCASION]).transform("min") + day.min()
-    return day - gap * (day <= 0)
-
-
 def start_of_day(day: pd.Series, dose_day: float) -> pd.Series:
     """In hours since the first dose."""
     skips_zero = dose_day > 0 and not (day == 0).any()
@@ -119,6 +105,12 @@ def hours_since_first_dose(time: pd.Series, day: pd.Series, dose_day: float) -> 
     start = start_of_day(day, dose_day)
     behind, ahead = time < start - PREDOSE_HOURS, (start < 0) & (time > start + 24)
     return (time + _start_of_dosing_day(time, start) if (behind | ahead).any() else time).round(6)
+
+
+def dosing_days(time: pd.Series, day: pd.Series) -> pd.Series:
+    """The day of the dose from which each time is counted."""
+    start = start_of_day(day, 1)
+    return day + (_start_of_dosing_day(time, start) - start) / 24
 
 
 def _start_of_dosing_day(time: pd.Series, start: pd.Series) -> pd.Series:
@@ -187,15 +179,16 @@ def _baseline_times(
         wanted = finite_numbers("baseline_time", stated).round(6).ravel().tolist()
     if wanted and set(wanted) <= set(known):
         return wanted
+    if len(earlier) and stated is None:
+        raise TutorlibError(
+            f"Day {dose_day} has no ECG before the dose. To match each time to an earlier day's, "
+            f"add baseline_day={earlier.max():g}. If the first dose is on another day, give that "
+            "with dose_day=."
+        )
     if not known:
         raise TutorlibError(
             f"There is no ECG on day {dose_day}. Give the day of the first dose with dose_day=. "
             "A baseline must come before that dose."
-        )
-    if len(earlier) and stated is None:
-        raise TutorlibError(
-            f"Day {dose_day} has no ECG before the dose. To match each time to an earlier day's, "
-            f"add baseline_day={earlier.max():g}."
         )
     sought = "at or before 0" if stated is None else f"at baseline_time={stated!r}"
     raise TutorlibError(

@@ -1,0 +1,146 @@
+"""Effects that the concentration at each moment does not explain, so that the model misses them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tutorlib.errors import TutorlibError
+from tutorlib.qtc import assumptions, exposure
+from tutorlib.qtc.by_time import IF_NONE_DUE, QtcByTime
+from tutorlib.qtc.model import EffectModel
+from tutorlib.qtc.record import listed
+from tutorlib.results import number
+
+CLEAR_LOOP = 0.98  # the confidence level at which a loop overrules the line
+CLEAR_GROWTH_P = 0.05  # two-sided
+
+
+class Missed(NamedTuple):
+    lowest: float  # the Cmax from which it stands against a pass
+    reason: str
+
+
+def missed_effects(model: EffectModel, by_time: QtcByTime) -> list[Missed]:
+    growing = _growing(model, by_time.threshold)
+    return [*_contradicted(model, by_time), *growing, *_unwatched(model, by_time)]
+
+
+def _contradicted(model: EffectModel, by_time: QtcByTime) -> Iterator[Missed]:
+    """Doses whose time course is at odds with the model."""
+    course, threshold, cmax = by_time.course, by_time.threshold, model.cmax
+    judged = course[course["treatment"].isin(cmax.index)].dropna(subset="ddqtc_high")
+    lagging, at_least = _lagging(model, by_time), _least_peaks(model, by_time)
+    for key, own in judged.groupby("treatment", sort=False):
+        name, peak = str(key), own.loc[own["ddqtc_high"].idxmax()]
+        reach, is_high = peak["ddqtc_high"], cmax[name] >= cmax.max() / 2
+        if reach <= 0 or not (is_high or reach >= threshold):
+            continue
+        # A drug that shortens QTc has its greatest effect at the lowest concentration.
+        fitted = max(model.effect(conc, name).conf_high for conc in (model.lowest, cmax[name]))
+        above = own["time"][own["ddqtc_low"] > threshold]
+        if is_high and name in lagging:
+            why = (
+                "It lags behind the concentration, or stays up as that falls, so the "
+                f"{model.noun} may understate it."
+            )
+        elif at_least[name] > fitted:
+            why = f"That dose's effect is too far above the {model.noun} for chance."
+        elif len(above) > 1 and fitted < threshold:
+            why = f"Even its lower limit is above {threshold:g} ms, at {listed(above)} h."
+        else:
+            continue
+        seen = (
+            f"On {name}, the mean effect at {peak['time']:g} h is {number(peak['ddqtc'])} ms, "
+            f"with an upper limit of {number(reach)}."
+        )
+        yield _in_proportion(model, name, reach, threshold, seen, why)
+
+
+def _growing(model: EffectModel, threshold: float) -> Iterator[Missed]:
+    """An effect that grows over the days of dosing, which the first day's rows would dilute."""
+    data, rows = model.data, model.rows[model.rows["active"] == 1]
+    exposed_days = data["active"] * data["conc"] * _days_gone(data)
+    if not exposed_days.any():
+        return
+    try:
+        fit = model.fit_with("growth", exposed_days)
+    except TutorlibError:  # as when every ECG is from the same later day
+        return
+    growth = fit.contrast({"growth": 1}, method=model.method)
+    if not (growth.estimate > 0 and growth.p_value < CLEAR_GROWTH_P):
+        return
+    peaks = {
+        (str(name), days): conc
+        for days, own in rows.groupby(_days_gone(rows))
+        for name, conc in exposure.cmax(own).items()
+    }
+    effects = {
+        (name, days): model.effect_by(fit, {**model.mixture(conc, name), "growth": conc * days})
+        for (name, days), conc in peaks.items()
+        if days
+    }
+    (name, days), effect = max(effects.items(), key=lambda each: each[1].conf_high)
+    if effect.conf_high > 0:
+        seen = (
+            f"On {name}, the effect at the peak on day {days + 1:g} of dosing is "
+            f"{number(effect.estimate)} ms, with an upper limit of {number(effect.conf_high)}, if "
+            "the slope may change from day to day."
+        )
+        why = (
+            f"The effect grows by more than the concentration does, so the {model.noun} "
+            "understates the later days."
+        )
+        yield _in_proportion(model, name, effect.conf_high, threshold, seen, why)
+
+
+def _unwatched(model: EffectModel, by_time: QtcByTime) -> Iterator[Missed]:
+    """Runs of lost ECGs in the day after a high dose's peak, where a lag would have shown."""
+    rows, cmax = model.rows, model.cmax
+    if rows["dqtc"].notna().all():
+        return
+    for name in cmax.index[cmax >= cmax.max() / 2]:
+        own, due = rows[rows["treatment"] == name], by_time.selection.ecgs_due(name)
+        peak = own.groupby("time")["conc"].mean().idxmax()
+        due = due[(due > peak) & (due < peak + 24) & np.isin(due, own["time"])]
+        lost = ~np.isin(due, own["time"][own["dqtc"].notna()])
+        if (lost[1:] & lost[:-1]).any():
+            yield Missed(
+                cmax[name] / 2,
+                f"On {name}, there are no ECGs at {listed(due[lost])} h, where a delayed effect "
+                f"or a metabolite's would show. {IF_NONE_DUE}",
+            )
+
+
+def _in_proportion(
+    model: EffectModel, dose: str, limit: float, threshold: float, seen: str, why: str
+) -> Missed:
+    """An upper limit on one dose, scaled to where it reaches the threshold."""
+    lowest = model.cmax[dose] * threshold / limit
+    if limit < threshold:  # up to the highest Cmax, each dose's own ECGs answer for it
+        lowest = max(lowest, np.nextafter(model.cmax.max(), np.inf))
+        seen += f" In proportion, that reaches {threshold:g} ms at {number(lowest)}."
+    elif model.curved:  # an effect that levels off need not shrink with the dose
+        lowest = 0
+    return Missed(lowest, f"{seen} {why}")
+
+
+def _days_gone(rows: pd.DataFrame) -> pd.Series:
+    """Whole days since the first dose. 24 h still belongs to the first."""
+    return (-(-rows["time"] // 24) - 1).clip(lower=0)
+
+
+def _lagging(model: EffectModel, by_time: QtcByTime) -> set[str]:
+    """The doses with a clear loop, which no metabolite in the model explains."""
+    rows, design = model.rows_less_metabolite, by_time.selection.design
+    course = assumptions.time_course(rows, design, CLEAR_LOOP)
+    loops = assumptions.hysteresis(rows, course, design, CLEAR_LOOP)
+    return set() if loops.empty else set(loops["treatment"][loops["loop_low"] > 0])
+
+
+def _least_peaks(model: EffectModel, by_time: QtcByTime) -> pd.Series:
+    """What each dose's greatest effect is at least. The times share the error rate."""
+    level = 1 - (1 - by_time.confidence_level) / len(by_time.course)
+    course = assumptions.time_course(model.rows, by_time.selection.design, level)
+    return course.groupby("treatment")["ddqtc_low"].max()
