@@ -171,10 +171,6 @@ def check_both_outcomes(design: Design) -> None:
         )
 
 
-def any_offset(offset: np.ndarray) -> np.ndarray | None:
-    return offset if offset.any() else None
-
-
 def bounded_difference(found: Inference, pair: Points, level: float) -> Estimate:
     """A difference of probabilities, with Wald limits cut off at ±1."""
     low, high = np.clip([found.conf_low, found.conf_high], -1, 1)

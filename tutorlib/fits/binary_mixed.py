@@ -10,7 +10,6 @@ import numpy as np
 
 from tutorlib.checks import checked, whole_number
 from tutorlib.fits.binary import (
-    any_offset,
     bounded_difference,
     check_both_outcomes,
 )
@@ -30,7 +29,6 @@ from tutorlib.models.random_ed50 import over_ed50, population_probability
 from tutorlib.numerics.binary_mixed.blocks import CountedRows
 from tutorlib.numerics.binary_mixed.solver import BinaryMixedSolution, solve_binary_mixed
 from tutorlib.numerics.links import Link, link_named
-from tutorlib.numerics.logistic.likelihood import BinaryRows
 from tutorlib.numerics.quadrature import MOST_NODES
 from tutorlib.results import Estimate, Table, count
 
@@ -81,7 +79,7 @@ def _solve(design: Design, link: Link, nodes: int | None) -> Solved:
         fixed.columns.T, random.columns.T, design.offset, design.y, design.trials, design.nesting
     )
     ordinary = ordinary_solution(
-        BinaryRows(rows.X, rows.y, rows.trials[None], link, any_offset(rows.offset)),
+        rows.independent(link),
         design.X[rows.merging.kept],
         design,
         "Random effects do not cure that. Drop or merge the term, or leave out the random term and "

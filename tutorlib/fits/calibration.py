@@ -16,6 +16,7 @@ from tutorlib.fits.inference import Inference, critical_value, quadratic_forms
 from tutorlib.formulas.design import build_design
 from tutorlib.formulas.formula import parse_formula
 from tutorlib.numerics import prediction_quality
+from tutorlib.numerics.groups import equal_groups
 from tutorlib.numerics.links import LOGIT
 from tutorlib.numerics.logistic.firth import highest_penalised_peak
 from tutorlib.numerics.logistic.likelihood import BinaryRows
@@ -121,10 +122,7 @@ class Calibration(ShownAsSummary):
 
         Equal predictions always share a group.
         """
-        group = np.arange(len(self.trials))
-        if len(group) > self.n_groups:
-            middle = (np.cumsum(self.trials) - self.trials / 2) / self.trials.sum()
-            group = np.unique((middle * self.n_groups).astype(int), return_inverse=True)[1]
+        group = equal_groups(self.predicted, self.trials, self.n_groups)
         events, n = np.bincount(group, self.events), np.bincount(group, self.trials)
         low, high = prediction_quality.wilson_interval(events, n, critical_value(0.95))
         return Table(

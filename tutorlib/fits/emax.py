@@ -14,7 +14,12 @@ from typing import Any
 import numpy as np
 
 from tutorlib.errors import ConvergenceError
-from tutorlib.fits.identifiability import check_bend, check_binary, check_exposures, check_linear
+from tutorlib.fits.identifiability import (
+    check_bend,
+    check_binary,
+    check_exposures,
+    checked_measurements,
+)
 from tutorlib.fits.scaling import CurvedScaling, RandomPart, Scaling, Solved
 from tutorlib.fits.separation import ordinary_solution
 from tutorlib.formulas.design import Design
@@ -36,7 +41,6 @@ from tutorlib.numerics.emax.problem import Problem
 from tutorlib.numerics.emax.search import CurvedSolution, solve_curve
 from tutorlib.numerics.emax.span import Span, ends
 from tutorlib.numerics.least_squares import LeastSquaresSolution, PlainRows, check_inexact
-from tutorlib.numerics.linear_mixed.rows import MeasuredRows
 from tutorlib.numerics.linear_mixed.solver import LinearMixedSolution
 from tutorlib.numerics.links import Link
 from tutorlib.numerics.logistic.likelihood import BinaryRows
@@ -67,9 +71,7 @@ def linear_mixed_curve(design: Design, reml: bool) -> Solved:
     span, _, scaling = _checked(design)
     fixed, random = scaling.fixed, scaling.random
     assert random is not None
-    y = (design.y - design.offset)[None]
-    rows = MeasuredRows(fixed.columns, random.columns, y, design.nesting, random.structure)
-    check_linear(design, rows)
+    rows = checked_measurements(design, fixed.columns, random.columns, random.structure)
     curve = _solve(design, LinearMixedProblem(span, *_bendable(design, None), rows, reml))
     return linear_mixed_at(design, curve, random)
 

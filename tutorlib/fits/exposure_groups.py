@@ -12,10 +12,10 @@ from tutorlib.fits.base import Fit
 from tutorlib.fits.binary import BinaryFit
 from tutorlib.fits.inference import critical_value
 from tutorlib.formulas.design import Design
-from tutorlib.numerics.groups import Groups
+from tutorlib.numerics.groups import Groups, equal_shares
 from tutorlib.numerics.prediction_quality import wilson_interval
 from tutorlib.results import Table
-from tutorlib.tables.columns import numeric_column
+from tutorlib.tables.columns import is_numeric, numeric_column
 
 MOST_DOSE_LEVELS = 10
 
@@ -38,7 +38,14 @@ def exposure_name(fit: Fit, exposure: str | None, any_outcome: bool = False) -> 
     numeric = [name for name in names if fit.data[name].dtype.kind in "iuf"]
     if not numeric:
         raise TutorlibError(f"{fit.model.formula!r} has no numeric predictor to be the exposure.")
-    return next((name for name in numeric if fit.data[name].nunique() > 2), numeric[0])
+    return graded_predictor(fit.design) or numeric[0]
+
+
+def graded_predictor(design: Design) -> str | None:
+    """The first with more than two numeric values, where one under a curve comes before all."""
+    formula, data = design.codings.formula, design.data
+    names = (*(formula.curve.variables if formula.curve else ()), *formula.predictors)
+    return next((n for n in names if is_numeric(data[n]) and data[n].nunique() > 2), None)
 
 
 def is_categorical(fit: Fit, name: str) -> bool:
@@ -87,11 +94,8 @@ def exposure_groups(
     if groups is None and len(values) <= MOST_DOSE_LEVELS:
         group, names = np.arange(len(values)), [f"{value:g}" for value in values]
     else:
-        dosed = sizes[int(has_placebo) :]
-        share = (np.cumsum(dosed) - dosed / 2) / dosed.sum()
-        quantile = (share * whole_number("groups", 4 if groups is None else groups, 100)).astype(
-            int
-        ) + 1
+        most = whole_number("groups", 4 if groups is None else groups, 100)
+        quantile = 1 + equal_shares(sizes[int(has_placebo) :], most)
         found, group = np.unique(np.r_[[0] * has_placebo, quantile], return_inverse=True)
         names = [f"Q{each:g}" for each in found]
     if has_placebo:

@@ -89,7 +89,11 @@ def check_groups(design: Design, coding: RandomCoding, X: np.ndarray) -> None:
             )
 
 
-def check_linear(design: Design, rows: MeasuredRows) -> None:
+def checked_measurements(
+    design: Design, X: np.ndarray, Z: np.ndarray, structure: RandomStructure
+) -> MeasuredRows:
+    """The rows of a linear mixed model, with standardised X and Z, if they can show every SD."""
+    rows = MeasuredRows(X, Z, (design.y - design.offset)[None], design.nesting, structure)
     formula, summaries, unweighted = design.codings.formula, rows.summaries, rows.unweighted
     (squares,), df = summaries.within_residual
     if df <= 0:
@@ -111,6 +115,7 @@ def check_linear(design: Design, rows: MeasuredRows) -> None:
             "the same thing, or the fixed effects leave too little of one. Use a simpler random "
             "term, or add subjects."
         )
+    return rows
 
 
 def check_binary(design: Design, rows: CountedRows, structure: RandomStructure) -> None:

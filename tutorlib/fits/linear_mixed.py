@@ -13,7 +13,7 @@ from tutorlib.checks import checked, one_of, switch
 from tutorlib.errors import TutorlibError
 from tutorlib.fits.base import Criterion
 from tutorlib.fits.emax import linear_mixed_at, linear_mixed_curve
-from tutorlib.fits.identifiability import check_linear
+from tutorlib.fits.identifiability import checked_measurements
 from tutorlib.fits.inference import Inference, quadratic_forms
 from tutorlib.fits.linear import NormalFit, mean_table
 from tutorlib.fits.mixed import MixedFit
@@ -23,7 +23,6 @@ from tutorlib.formulas.formula import parse_formula
 from tutorlib.formulas.points import Points, takes_predictors
 from tutorlib.models.base import check_random_term
 from tutorlib.models.linear import LinearMixedModel
-from tutorlib.numerics.linear_mixed.rows import MeasuredRows
 from tutorlib.numerics.linear_mixed.solver import (
     LinearMixedSolution,
     solve_linear_mixed,
@@ -55,14 +54,7 @@ def fit_linear_mixed_design(design: Design, reml: bool = True) -> LinearMixedFit
     scaling = Scaling.of(design)
     fixed, random = scaling.fixed, scaling.random
     assert random is not None
-    rows = MeasuredRows(
-        fixed.columns,
-        random.columns,
-        (design.y - design.offset)[None],
-        design.nesting,
-        random.structure,
-    )
-    check_linear(design, rows)
+    rows = checked_measurements(design, fixed.columns, random.columns, random.structure)
     return _fit(design, scaling.solved(solve_linear_mixed(rows, switch("reml", reml))))
 
 

@@ -12,7 +12,6 @@ from tutorlib.checks import Seed, checked, switch
 from tutorlib.errors import ConvergenceError, SeparationError, TutorlibError
 from tutorlib.fits.base import Criterion
 from tutorlib.fits.binary import (
-    any_offset,
     bounded_difference,
     check_both_outcomes,
     exponentiated,
@@ -83,8 +82,7 @@ def _solve(design: Design, link: Link, firth: bool) -> Solved:
             )
         return logistic_curve(design, link)
     scaling = Scaling.of(design)
-    outcomes = design.y[None], design.trials[None]
-    rows = BinaryRows(scaling.fixed.columns, *outcomes, link, any_offset(design.offset))
+    rows = BinaryRows.of(scaling.fixed.columns, design.y, design.trials, link, design.offset)
     if firth:
         return scaling.solved(solve_firth(rows, design.X))
     remedy = "Report that, and consider firth=True."

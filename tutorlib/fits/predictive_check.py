@@ -18,12 +18,14 @@ from tutorlib.checks import (
 from tutorlib.errors import TutorlibError
 from tutorlib.fits.base import Fit
 from tutorlib.fits.bootstrap import batch_sizes
+from tutorlib.fits.exposure_groups import graded_predictor
 from tutorlib.formulas.design import Design
 from tutorlib.models.base import Model
 from tutorlib.models.binary import BinaryModel
 from tutorlib.models.linear import NormalModel
+from tutorlib.numerics.groups import equal_groups
 from tutorlib.results import Table, count, told_apart
-from tutorlib.tables.columns import as_numbers, column, is_missing, is_numeric
+from tutorlib.tables.columns import as_numbers, column, is_missing
 
 MOST_BINS, MOST_STRATA, MOST_PERCENTILES, MOST_SIMULATIONS = 100, 12, 5, 20_000
 MOST_NOMINAL_VALUES = 20  # such as doses or sampling times, which each get a bin
@@ -140,12 +142,7 @@ def _exposure(design: Design) -> str:
     formula = design.codings.formula
     if not formula.predictors:
         raise TutorlibError("The model has no predictor. Name a column to plot against: x=...")
-
-    def is_graded(name: str) -> bool:
-        return is_numeric(design.data[name]) and design.data[name].nunique() > 2
-
-    under_curve = design.codings.exposure.variables if formula.curve else ()
-    return next(filter(is_graded, [*under_curve, *formula.predictors]), formula.predictors[0])
+    return graded_predictor(design) or formula.predictors[0]
 
 
 def _percentiles(given: Any) -> np.ndarray:
@@ -219,13 +216,3 @@ def _grouped(x: np.ndarray, sizes: np.ndarray, bins: Any) -> np.ndarray:
     if dosed.any():
         group[dosed] = equal_groups(x[dosed], sizes[dosed], most)
     return group
-
-
-def equal_groups(x: np.ndarray, weights: np.ndarray, most: int) -> np.ndarray:
-    """Each row's group, in order of x and of about equal weight. Equal values share a group."""
-    distinct, which = np.unique(x, return_inverse=True)
-    if len(distinct) <= most:
-        return which
-    total = np.bincount(which, weights)
-    middle = (total.cumsum() - total / 2) / total.sum()
-    return np.unique((middle * most).astype(int), return_inverse=True)[1][which]

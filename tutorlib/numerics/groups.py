@@ -98,3 +98,17 @@ class Nesting:
     def with_inner_column(self, Z: np.ndarray) -> np.ndarray:
         """Z (q, ..., n), after a column of ones for the inner level if there is one."""
         return np.concatenate([np.ones((1, *Z.shape[1:])), Z]) if self.occasions else Z
+
+
+def equal_shares(sizes: np.ndarray, most: int) -> np.ndarray:
+    """Cut things in a row into `most` equal shares: which share holds the middle of each?"""
+    middle = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
+    return (middle * most).astype(int)
+
+
+def equal_groups(x: np.ndarray, weights: np.ndarray, most: int) -> np.ndarray:
+    """Each row's group, in order of x and of about equal weight. Equal values share a group."""
+    distinct, which = np.unique(x, return_inverse=True)
+    if len(distinct) <= most:
+        return which
+    return np.unique(equal_shares(np.bincount(which, weights), most), return_inverse=True)[1][which]

@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 from tutorlib.errors import TutorlibError
 from tutorlib.fits.exposure_groups import curve_variables
-from tutorlib.fits.predictive_check import equal_groups
+from tutorlib.numerics.groups import equal_groups
 from tutorlib.plots.marks import points
 from tutorlib.plots.style import AXIS, colour
 from tutorlib.plots.text import literal

@@ -13,7 +13,8 @@ from tutorlib.numerics.binary_mixed.levels import OneLevel, TwoLevels
 from tutorlib.numerics.binary_mixed.nodes import MOST_CELLS, MOST_CELLS_PER_SUBJECT
 from tutorlib.numerics.columns import by_replicate
 from tutorlib.numerics.groups import Nesting, Runs
-from tutorlib.numerics.links import log_binomial_coefficient
+from tutorlib.numerics.links import Link, log_binomial_coefficient
+from tutorlib.numerics.logistic.likelihood import BinaryRows
 
 # Rows × nodes in one block: enough to repay NumPy's cost per call, few enough to stay in cache.
 CELLS_PER_BLOCK = 300_000
@@ -108,6 +109,10 @@ class CountedRows:
 
     def with_outcomes(self, y: np.ndarray) -> CountedRows:
         return replace(self, y=y)
+
+    def independent(self, link: Link) -> BinaryRows:
+        """The same rows, with no random effects."""
+        return BinaryRows.of(self.X, self.y, self.trials, link, self.offset)
 
     def take(self, keep: np.ndarray) -> CountedRows:
         whole = self.X, self.Z, self.offset, self.y, self.trials

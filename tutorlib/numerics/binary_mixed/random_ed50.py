@@ -79,7 +79,7 @@ class Integrand:
             at = self.at(u + step)
             climbed = at.h > best - 1e-9
             u, best = u + step * climbed, np.where(climbed, at.h, best)
-            newton = _solve(self.width(at), at.slope)
+            newton = self.block.levels.solve(self.width(at), at.slope)
             step = np.where(climbed, newton / np.maximum(np.abs(newton).max(axis=0), 1), step / 2)
             if not np.abs(step).max() > MODE_TOLERANCE:
                 break
@@ -154,7 +154,7 @@ class RandomEd50Likelihood(Likelihood):
         roots = root + nudges[..., p:].reshape(-1, 1, *root.shape[1:])
         nudged = Integrand(block, self.link, curve, beta + nudges[..., :p], roots)
         at = nudged.at(mu)
-        mu = mu + _solve(nudged.width(at), at.slope)
+        mu = mu + block.levels.solve(nudged.width(at), at.slope)
         C = self._rule_width(nudged, mu)
         return (mu[:, 1:] - mu[:, :1]) / NUDGE, (C[:, :, 1:] - C[:, :, :1]) / NUDGE
 
@@ -187,7 +187,3 @@ def _expected_curvature(
     whole[:, -d:, : len(W)] += across.mT
     whole[:, -d:, -d:] += np.einsum("qkbs,rkbs->bqr", u * integrand.bend(at), u * posterior)
     return whole
-
-
-def _solve(C: np.ndarray, slope: np.ndarray) -> np.ndarray:
-    return stacks.apply(C, stacks.apply(stacks.transpose(C), slope))

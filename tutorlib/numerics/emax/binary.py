@@ -74,19 +74,15 @@ class LogisticProblem(Problem):
         rows = super()._replicates(which)
         return rows if self.totals is None else replace(rows, trials=self.totals[which])
 
-    def independent(self, rows: CountedRows) -> BinaryRows:
-        offset = rows.offset if rows.offset.any() else None
-        return BinaryRows(rows.X, rows.y, np.atleast_2d(rows.trials), self.link, offset)
-
     def start(self) -> np.ndarray:
-        rows = self.independent(self.held(self.span.middle)[0])
+        rows = self.held(self.span.middle)[0].independent(self.link)
         return maximise(rows.loglik, rows.start(), 1, most_steps=3).x
 
     def held_objective(self, rows: CountedRows, w: np.ndarray) -> Objective:
-        return self.independent(rows).loglik
+        return rows.independent(self.link).loglik
 
     def held_estimates(self, rows: CountedRows, v: np.ndarray) -> Estimates:
-        return Estimates.of_beta(v.copy(), ~self.independent(rows).is_certain(v))
+        return Estimates.of_beta(v.copy(), ~rows.independent(self.link).is_certain(v))
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,8 +129,7 @@ class BinaryMixedProblem(Problem):
         return root @ self.climber(self.held(w)[0], w, 1).likelihood.modes_at(beta[0], root)
 
     def _fixed_effects_alone(self, w: np.ndarray) -> np.ndarray:
-        rows = self.held(w)[0]
-        plain = BinaryRows(rows.X, rows.y, rows.trials[None], self.link, rows.offset)
+        plain = self.held(w)[0].independent(self.link)
         return maximise(plain.loglik, plain.start(), 1e-2, most_steps=8).x[0]
 
     def start(self) -> np.ndarray:

@@ -90,6 +90,10 @@ class Weighted:
         padded[:, :-1, :-1] = self.phi
         return padded
 
+    def first_order(self, D: np.ndarray) -> np.ndarray:
+        """Σ_i tr(E_k (K_i − F_i D F_i′)), for D (B, c, c). Gives (B, k)."""
+        return self.trace - np.einsum("bcd,bkcd->bk", D, self.P)
+
     def second_order(self, D: np.ndarray | None = None) -> np.ndarray:
         """Σ_i tr(E_k K_i E_l (K_i − 2 F_i D F_i′)), for D (B, c, c) or 0. Gives (B, k, k)."""
         F = self.F.swapaxes(1, 2)
@@ -114,7 +118,7 @@ class Weighted:
         # rss = |T| / |T_xx|, so every term is a log determinant, and ∂ log|T| = tr(T⁻¹ ∂T).
         residual = self.e[:, :, None] * self.e[:, None] / self.rss[:, None, None]
         D = reml * self.padded_phi + nu * residual
-        gradient = self.trace - np.einsum("bcd,bkcd->bk", D, self.P)
+        gradient = self.first_order(D)
         whole = trace_of_pairs((self.padded_phi + residual)[:, None] @ self.P)
         fixed = trace_of_pairs(self.padded_phi[:, None] @ self.P)
         hessian = self.second_order(D) + nu * whole + (reml - nu) * fixed

@@ -70,8 +70,7 @@ class MeasuredRows:
         deviance = at.log_det_V + nu * (np.log(2 * np.pi) + log_variance) + squares
         deviance -= reml * np.linalg.slogdet(at.phi)[1]
         D = reml * at.padded_phi + e[:, :, None] * e[:, None]
-        in_omega = at.trace - np.einsum("bcd,bkcd->bk", D, at.P)
-        in_theta = (in_omega[:, None] @ self.structure.jacobian(theta))[:, 0]
+        in_theta = (at.first_order(D)[:, None] @ self.structure.jacobian(theta))[:, 0]
         in_beta = -2 * T_e[:, :p] * scale
         return -deviance / 2, -np.column_stack([in_beta, in_theta, nu - squares]) / 2
 

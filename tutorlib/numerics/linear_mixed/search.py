@@ -42,8 +42,7 @@ def by_moments(rows: MeasuredRows, near: np.ndarray | None = None) -> np.ndarray
 
     def improved(at: Weighted, omega: np.ndarray | float) -> np.ndarray:
         D = at.padded_phi + at.e[:, :, None] * at.e[:, None] * (df / squares)[:, None, None]
-        excess = np.einsum("bcd,bkcd->bk", D, at.P) - at.trace
-        omega = omega + np.linalg.solve(at.second_order(), excess[:, :, None])[:, :, 0]
+        omega = omega - np.linalg.solve(at.second_order(), at.first_order(D)[:, :, None])[:, :, 0]
         return structure.map_eigenvalues(omega, lambda size: np.sqrt(np.maximum(size, floor)))
 
     theta = improved(rows.unweighted, 0) if near is None else near.repeat(len(rows.y), axis=0)

@@ -35,6 +35,14 @@ class BinaryRows:
     link: Link
     offset: np.ndarray | None = None  # (rows,) a known part of η
 
+    @classmethod
+    def of(
+        cls, X: np.ndarray, y: np.ndarray, trials: np.ndarray, link: Link, offset: np.ndarray
+    ) -> BinaryRows:
+        """Where y and trials may be (rows,), and the offset all zeros."""
+        y, trials = np.atleast_2d(y, trials)
+        return cls(X, y, trials, link, offset if offset.any() else None)
+
     def take(self, which: np.ndarray) -> BinaryRows:
         y, trials = (each[which] if len(each) > 1 else each for each in (self.y, self.trials))
         return BinaryRows(of_replicates(self.X, which), y, trials, self.link, self.offset)
