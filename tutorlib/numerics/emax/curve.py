@@ -11,7 +11,8 @@ Axes: p columns, r shape parameters, B replicates, n rows.
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+
+from tutorlib.numerics.links import logistic_function
 
 LOG_OF_ZERO = -1e30  # finite, so that 0 × log x is still 0
 INDEPENDENT = 1e-11  # the least share of a column that those before it must leave unexplained
@@ -32,13 +33,13 @@ def log_odds(log_x: np.ndarray, shape: np.ndarray) -> np.ndarray:
 
 def height(log_x: np.ndarray, shape: np.ndarray) -> np.ndarray:
     """e, from 0 to 1. Gives (..., n)."""
-    return special.expit(log_odds(log_x, shape))
+    return logistic_function(log_odds(log_x, shape))
 
 
 def height_slopes(log_x: np.ndarray, shape: np.ndarray) -> np.ndarray:
     """∂e/∂shape. Gives (r, ..., n)."""
     z = log_odds(log_x, shape)
-    steepness = special.expit(z) * special.expit(-z)
+    steepness = logistic_function(z) * logistic_function(-z)
     return np.array([-hill_power(shape) * steepness, z * steepness][: shape.shape[-1]])
 
 
