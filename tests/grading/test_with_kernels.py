@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import nbformat
 import pytest
@@ -98,7 +99,8 @@ def test_a_student_answers_in_jupyterlab(course, lab, page):
 
 
 def test_real_nbgrader_generates_and_autogrades_the_export(empty_course):
-    pytest.importorskip("nbgrader", reason="The export is tested where nbgrader is installed.")
+    if not find_spec("nbgrader"):  # not imported: its setuptools clashes with an imported pip
+        pytest.skip("The export is tested where nbgrader is installed.")
     root = empty_course.root / "nbgrader"
     names = ["02-wald-interval", "06-direction", "11-variance-function", "06-which-curve"]
     names.append("01-analyse")
