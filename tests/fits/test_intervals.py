@@ -76,14 +76,18 @@ def skewed_study(seed):
 def penalised_profile(data, slopes):
     """On a grid of intercepts, and so never above the true profile."""
     x, y = data.x.to_numpy(), data.y.to_numpy()
-    # A steep curve's best intercept puts one of the points near its middle.
-    through_points = np.multiply.outer(-x, slopes) + np.linspace(-3, 3, 13)[:, None, None]
-    level = np.linspace(-6, 6, 81)[:, None] + 0 * slopes
-    eta = np.vstack([level, *through_points])[:, :, None] + slopes[:, None] * x
-    w = 0.25 / np.cosh(np.clip(eta / 2, -100, 100)) ** 2
-    spread = np.sum(w * (x - (w @ x / w.sum(axis=2))[..., None]) ** 2, axis=2)
-    penalty = (np.log(w.sum(axis=2)) + np.log(spread + 1e-300)) / 2
-    return (np.sum(y * eta - np.logaddexp(0, eta), axis=2) + penalty).max(axis=0)
+
+    def highest(slope):
+        # A steep curve's best intercept puts one of the points near its middle.
+        through_points = np.add.outer(-x * slope, np.linspace(-3, 3, 13))
+        eta = np.append(np.linspace(-6, 6, 81), through_points)[:, None] + slope * x
+        tail = np.exp(-np.minimum(np.abs(eta), 200))
+        w = tail / (1 + tail) ** 2
+        spread = np.vecdot(w, (x - (w @ x / w.sum(axis=1))[:, None]) ** 2)
+        penalty = (np.log(w.sum(axis=1)) + np.log(spread + 1e-300)) / 2
+        return (eta @ y - np.sum(np.maximum(eta, 0) + np.log1p(tail), axis=1) + penalty).max()
+
+    return np.array([highest(slope) for slope in slopes])
 
 
 def with_a_far_responder(far):
