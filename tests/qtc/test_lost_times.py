@@ -127,7 +127,7 @@ def test_a_visit_that_names_no_day(first):
     adeg, adpc = as_adam(table)
     adeg["AVISIT"] = np.where(adeg["APERDAY"] == 1, first, "Steady state")
     adeg = adeg.rename(columns={"APERDAY": "DOSEDAY"})
-    with pytest.raises(TutorlibError, match=r"Steady state.*name it with day="):
+    with pytest.raises(TutorlibError, match=r"Steady state.*Name with day="):
         tl.ecgs_from_adam(adeg, adpc)
     found = analyse(tl.ecgs_from_adam(adeg, adpc, day="DOSEDAY")).effect()
     assert found.estimate == pytest.approx(analyse(table, day="day").effect().estimate)

@@ -11,6 +11,7 @@ from tutorlib.qtc.adam_places import first_of, places_of, words
 from tutorlib.qtc.correction import correct_qt
 from tutorlib.qtc.record import StudyRecord, listed
 from tutorlib.qtc.samples import join_samples
+from tutorlib.qtc.timeline import PREDOSE_HOURS
 from tutorlib.qtc.treatments import as_list
 from tutorlib.tables.columns import as_table, column, is_missing, numeric_column
 from tutorlib.tables.quantification import is_below_limit
@@ -21,6 +22,7 @@ PARAMETERS = {
     "hr": ("HR", "EGHRMN", "HRMEAN"),
     "qtc": ("QTCF", "QTCFAG", "QTCFR", "QTCFSB"),
 }
+AVERAGES = ("AVERAGE", "AVG", "MEAN")
 SECONDS = ("S", "SEC", "SECS", "SECOND", "SECONDS")
 ABOVE_LIMIT = r"^[>≥]|ULO?Q|\bA(?:LO?Q|QL)\b|\bABOVE\b"
 
@@ -88,7 +90,8 @@ def ecgs_from_adam(
             record=record,
         )
         if "day" in ecgs:
-            ecgs["day"] = ecgs["day"].fillna((ecgs["time"] // 24 + 1).clip(lower=1))
+            days = (ecgs["time"] + PREDOSE_HOURS) // 24
+            ecgs["day"] = ecgs["day"].fillna(days + (days >= 0))
     offered = {*measures, "day", "period", "metabolite", "conc_unit"} - {"qt"}
     ecgs.attrs = {
         "notes": record.notes,
@@ -138,6 +141,38 @@ def _check_one_code(written: pd.Series, places: pd.DataFrame, codes: Mapping[str
             )
 
 
+def _account_for_times(
+    adeg: pd.DataFrame, long: pd.DataFrame, used: pd.Series, stated: bool, record: StudyRecord
+) -> None:
+    """Count the times after the dose that have records but no QT in use; refuse a run of them.
+
+    stated: whether the user chose the code, and so meant to leave out the others.
+    """
+    keys = [name for name in ("subject", "period", "treatment", "time") if name in long]
+    is_qt = long["name"].isin(["qt", "qtc"])
+    covered = (used & is_qt).groupby([long[key] for key in keys], dropna=False).transform("any")
+    lost = ~covered & (long["time"] > 0) & long["value"].notna()
+    if not lost.any():
+        return
+    kinds = (adeg["PARAMCD"] + (" with DTYPE " + adeg["DTYPE"]).where(adeg["DTYPE"] != "", ""))[
+        lost
+    ]
+    times = long.assign(unmeant=lost & (is_qt | (not stated))).groupby(keys)["unmeant"].any()
+    shares = (
+        times.groupby(["treatment", "time"]).agg(["mean", "sum"]).query("mean > 0.5 and sum > 2")
+    )
+    if len(shares):
+        treatment = shares.index[0][0]
+        raise TutorlibError(
+            f"On {treatment}, most subjects' records at {listed(shares.loc[treatment].index)} h "
+            f"are not the QT in use: ADEG has {listed(kinds.unique())}. If they are the same "
+            f"measure, give them the usual PARAMCD ({listed(adeg['PARAMCD'][is_qt].unique())}), "
+            "and the DTYPE AVERAGE or none. If not, take those records out."
+        )
+    what = "Times in ADEG that have only derived records or other parameters"
+    record.leave_out(what, len(long[lost].drop_duplicates(keys)), listed(kinds.unique()))
+
+
 def _side_by_side(
     adeg: pd.DataFrame, places: pd.DataFrame, stated: Mapping[str, str], record: StudyRecord
 ) -> tuple[pd.DataFrame, list[str]]:
@@ -159,7 +194,8 @@ def _side_by_side(
     when = long["time"].clip(lower=0).fillna(0)
     only_derived = ~original.groupby([*period, when], dropna=False).transform("any")
     only_derived &= long["time"].notna() | ~original.groupby(period, dropna=False).transform("any")
-    wanted = long["name"].notna() & (original | (only_derived & (adeg["DTYPE"] == "AVERAGE")))
+    wanted = long["name"].notna() & (original | (only_derived & adeg["DTYPE"].isin(AVERAGES)))
+    _account_for_times(adeg, long, wanted, bool({"qt", "qtc"} & set(stated)), record)
     if "BASETYPE" in adeg:  # each kind of baseline repeats the records
         repeat = long.groupby([*keys, "name", words(adeg, "BASETYPE")], dropna=False).cumcount()
         wanted &= ~long.assign(repeat=repeat).duplicated()

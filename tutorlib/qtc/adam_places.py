@@ -61,21 +61,25 @@ def places_of(
         periods = places.assign(id=places["subject"], drug="", treatment="", active=0)
         days = days_within_periods(periods.assign(day=days, time=hours))
         places["day"] = _with_baseline_visit(days, hours, words(table, "AVISIT") == "BASELINE")
+        _check_visits(table, places["day"][(hours > 0) & (table["DTYPE"] == "")].isna(), title)
         hours = timeline.hours_since_first_dose(hours, places["day"], 1)
     elif time == "NFRLT" and hours.min() < -timeline.PREDOSE_HOURS:
         places["day"] = np.where(hours < -timeline.PREDOSE_HOURS, hours // 24, 1)
     carried = {name: table[name] for name in DOSES if first_of(table, name)}
     places = places.assign(time=hours, **carried)
-    _check_visits(table, places, title)
+    _check_visits(table, _shares_a_time(table, places, "AVISIT"), title)
+    if time in ("ATPT", "NRRLT"):
+        _check_one_reference(table, places, title)
     places = places.assign(**_groups(table.drop(columns=list(carried)), places))
     return places if first_of(table, "APERIOD") else places.drop(columns="period")
 
 
 def _with_baseline_visit(days: pd.Series, hours: pd.Series, is_baseline: pd.Series) -> pd.Series:
-    """A visit called "Baseline" is a day of its own if it has a profile, or else part of day 1."""
+    """A visit called "Baseline" is the day before day 1, or stands in for its pre-dose ECGs."""
     is_baseline = is_baseline & days.isna()
-    if (hours[is_baseline] > 0).any() and days.min() >= 1:
-        return days.mask(is_baseline, -1)
+    if (hours[is_baseline] > 0).any():  # with no other day 1, it may be that day itself
+        has_day_1 = days.min() == 1 and (hours[days == 1] > 0).any()
+        return days.mask(is_baseline, -1) if has_day_1 else days
     has_its_own = ((days == 1) & (hours <= 0)).any()
     return days if has_its_own else days.mask(is_baseline & (hours <= 0), 1)
 
@@ -93,19 +97,34 @@ def _groups(table: pd.DataFrame, places: pd.DataFrame) -> dict[str, pd.Series]:
     return found
 
 
-def _check_visits(table: pd.DataFrame, places: pd.DataFrame, title: str) -> None:
+def _shares_a_time(table: pd.DataFrame, places: pd.DataFrame, name: str) -> pd.Series:
+    """For each original record after the dose, whether its time has several values of `name`."""
+    written = words(table, name)[(table["DTYPE"] == "") & (places["time"] > 0)]
+    if written.nunique() < 2:
+        return pd.Series(False, written.index)
+    return written.groupby([places[key] for key in places], dropna=False).transform("nunique") > 1
+
+
+def _check_visits(table: pd.DataFrame, unplaced: pd.Series, title: str) -> None:
     """Visits such as "Steady state" name no day, and would fall on the first one or on none."""
-    visit = words(table, "AVISIT").where((table["DTYPE"] == "") & (places["time"] > 0))
-    if visit.nunique() < 2:
-        return
-    shared = visit.groupby([places[name] for name in places], dropna=False).transform("nunique") > 1
-    unplaced = visit[(shared | places.get("day", places["time"]).isna()) & visit.notna()]
-    if len(unplaced) > MOST_UNLABELLED * visit.count():
+    if "AVISIT" in table and unplaced.mean() > MOST_UNLABELLED:
         raise TutorlibError(
             f"{title} does not say on which day these visits were: "
-            f"{listed(table['AVISIT'][unplaced.index].unique())}. Give each table a variable with "
-            "the day of dosing, such as 1 or 7, and name it with day=. If a washout comes between "
-            "them, start the days again at 1 and add period='AVISIT'. Take out unscheduled visits."
+            f"{listed(table['AVISIT'][unplaced.index[unplaced]].unique())}. Name with day= a "
+            "variable that has the day of dosing, such as 1 or 7, in each table: ADY may serve. If "
+            "a washout comes between them, start the days again at 1 and add period='AVISIT'. Take "
+            "out unscheduled visits."
+        )
+
+
+def _check_one_reference(table: pd.DataFrame, places: pd.DataFrame, title: str) -> None:
+    """Hours from a morning and an evening dose, or from both ends of an infusion, are not alike."""
+    if (shared := _shares_a_time(table, places, "ATPTREF")).mean() > MOST_UNLABELLED:
+        raise TutorlibError(
+            f"In {title}, ATPTREF counts the same times from different moments: "
+            f"{listed(table['ATPTREF'][shared.index[shared]].unique())}. Give each table a "
+            "variable with the hours from the start of the day's first dose, and name it with "
+            "time=."
         )
 
 
@@ -133,10 +152,17 @@ def _moved_alike(
 
 
 def _hours(table: pd.DataFrame, title: str) -> pd.Series:
-    hours = timeline.hours_of(words(table, "ATPT"))
+    written = words(table, "ATPT")
+    hours = timeline.hours_of(written)
     if hours.isna().all():
         raise TutorlibError(
             f"{title} gives no nominal hours from the dose: it has no NFRLT or NRRLT, and no ATPT "
             "such as '2 hrs'. Name the variable that has them with time=."
+        )
+    lacks_a_side = not (hours > 0).any() or (title == "ADEG" and not (hours <= 0).any())
+    if lacks_a_side and len(unread := table["ATPT"][hours.isna() & (written != "")].unique()):
+        raise TutorlibError(
+            f"In {title}, ATPT has {listed(map(repr, unread))}, which give no time from the dose. "
+            "Write them as 'Pre-dose' or '2 h', or name a variable of nominal hours with time=."
         )
     return hours

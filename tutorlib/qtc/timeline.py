@@ -15,12 +15,13 @@ from tutorlib.tables.columns import column, is_numeric, numeric_column, with_col
 MAX_TIME_POINTS = 100
 PREDOSE_HOURS = 3  # a day's ECGs may start this long before its dose
 INFUSION = "Count an infusion's times from its start, not from its end."
-_PREDOSE = re.compile(r"pre[- ]?dose|baseline", re.IGNORECASE)
-# Brackets with a number, or a side of the dose, may change the time.
-_REMARK = re.compile(r" ?\((?!pre|before)\D*\)$", re.IGNORECASE)
+_PREDOSE = re.compile(r"^pre$|(?:pre|prior to|before)[- ]?dos(?:e|ing)|baseline", re.IGNORECASE)
+# Brackets with a number, or a side of the dose, may change the time, unless it is a window.
+_REMARK = re.compile(r" ?\((?:(?!pre|before)\D*|(?:±|\+/-)[^)]*)\)$", re.IGNORECASE)
 _ELAPSED = re.compile(
     r"(?P<sign>[-+]?)(?:pt)?(?:(?P<h>\d*\.?\d+) ?h[a-z]*\.? ?)?"
-    r"(?:(?P<min>\d*\.?\d+) ?m(?:in[a-z]*)?\.? ?)?(?P<side>pre|before|post|after)?[- ]?(?:dose)?"
+    r"(?:(?P<min>\d*\.?\d+) ?m(?:in[a-z]*)?\.? ?)?(?P<side>pre|before|post|after)?"
+    r"[- ]?(?:dose|dosing)?"
 )
 
 
@@ -34,7 +35,22 @@ def hours_of(written: pd.Series) -> pd.Series:
             f"The times include both {before[0]!r} and {zeros[0]!r}. If the second is before the "
             f"dose too, give both one label. {INFUSION}"
         )
+    _check_remarks(stated)
     return written.map(stated).astype(float)
+
+
+def _check_remarks(stated: dict[str, float]) -> None:
+    """Times such as "2 h (from start)" and "2 h (from end)" are not replicates."""
+    remarked: dict[float, tuple[str, str]] = {}
+    for label, hours in stated.items():
+        if hours > 0 and (found := _REMARK.search(label)) and not re.search(r"\d", found[0]):
+            first, remark = remarked.setdefault(hours, (label, found[0].strip().lower()))
+            if remark != found[0].strip().lower():
+                raise TutorlibError(
+                    f"The times include both {first!r} and {label!r}. If they are the same time, "
+                    "give both one label. If not, count each from the start of the day's first "
+                    "dose."
+                )
 
 
 def _number(label: str) -> float:

@@ -1,0 +1,96 @@
+"""No record of ADEG after the dose is lost, pooled or moved without a word."""
+
+import pandas as pd
+import pytest
+from qt_studies import as_adam, simulate
+
+import tutorlib as tl
+
+
+def tables(design="multiple doses"):
+    """Simulated, with a true effect of 14 ms and no derived records."""
+    adeg, adpc = as_adam(simulate(design, 0, 14).table)
+    return adeg[adeg["DTYPE"].isna()].assign(DTYPE=""), adpc
+
+
+def changed(adeg, rows, **values):
+    return adeg.assign(**{name: adeg[name].mask(rows, value) for name, value in values.items()})
+
+
+def test_a_first_day_called_baseline_is_asked_about_and_the_advice_works():
+    adeg = tables()[0]
+    visits = adeg.rename(columns={"APERDAY": "ADY"})
+    visits["AVISIT"] = visits["ADY"].map({1: "Baseline", 7: "Day 7"})
+    with pytest.raises(tl.TutorlibError, match=r"which day these visits were: Baseline\..*ADY"):
+        tl.ecgs_from_adam(visits)
+    pd.testing.assert_frame_equal(tl.ecgs_from_adam(visits, day="ADY"), tl.ecgs_from_adam(adeg))
+
+
+@pytest.mark.parametrize("rows", ["TRTA == '400 mg'", "1 <= NRRLT <= 4"])
+@pytest.mark.parametrize("name, value", [("DTYPE", "MEDIAN"), ("PARAMCD", "EGQT")])
+def test_a_dose_or_a_peak_in_other_records_is_refused(rows, name, value):
+    adeg = tables()[0]
+    other = changed(adeg, adeg.eval(rows) & (adeg["PARAMCD"] == "QT"), **{name: value})
+    with pytest.raises(tl.TutorlibError, match=f"not the QT in use: ADEG has .*{value}"):
+        tl.ecgs_from_adam(other)
+
+
+@pytest.mark.parametrize("kind", ["AVERAGE", "AVG", "MEAN"])
+def test_times_with_only_averages_are_used(kind):
+    adeg = tables()[0]
+    found = tl.ecgs_from_adam(changed(adeg, adeg["NRRLT"].between(1, 4), DTYPE=kind))
+    pd.testing.assert_frame_equal(found, tl.ecgs_from_adam(adeg))
+
+
+def test_a_few_imputed_times_are_counted_in_the_verdict():
+    adeg = tables()[0]
+    adeg = changed(adeg, adeg.eval("USUBJID == 25 and APERDAY == 7"), DTYPE="LOCF")
+    verdict = tl.qtc_by_time(tl.qtc_changes(tl.ecgs_from_adam(adeg))).verdict()
+    assert "only derived records or other parameters: 10 (QT with DTYPE LOCF" in repr(verdict)
+
+
+def test_times_from_two_doses_in_a_day_are_not_replicates():
+    adeg = tables()[0].query("APERDAY == 1")
+    evening = adeg["NRRLT"] >= 8
+    twice = adeg.assign(
+        HOURS=adeg["NRRLT"],
+        NRRLT=adeg["NRRLT"] - 6 * evening,
+        ATPTREF=evening.map({False: "Morning dose", True: "Evening dose"}),
+    )
+    with pytest.raises(tl.TutorlibError, match="different moments: Morning dose, Evening dose"):
+        tl.ecgs_from_adam(twice)
+    assert tl.ecgs_from_adam(twice, time="HOURS")["time"].equals(tl.ecgs_from_adam(adeg)["time"])
+
+
+def test_labels_that_differ_in_their_remarks_are_not_replicates():
+    table = simulate("parallel", 0).table
+    labels = (table["time"].astype(str) + " h (AM)").replace("12.0 h (AM)", "2.0 h (PM)")
+    with pytest.raises(tl.TutorlibError, match=r"both '2.0 h \(AM\)' and '2.0 h \(PM\)'"):
+        tl.qtc_changes(table.assign(time=labels))
+
+
+@pytest.mark.parametrize("before", ["PRE", "Prior to dose", "Before dosing"])
+def test_other_words_for_the_times_are_read(before):
+    adeg = tables()[0]
+    words = (adeg["NRRLT"].astype(str) + " h after dosing (+/- 5 min)").mask(
+        adeg["NRRLT"] == 0, before
+    )
+    found = tl.ecgs_from_adam(adeg.drop(columns="NRRLT").assign(ATPT=words))
+    pd.testing.assert_frame_equal(found, tl.ecgs_from_adam(adeg))
+
+
+def test_a_baseline_that_cannot_be_read_is_named():
+    adeg = tables()[0]
+    words = (adeg["NRRLT"].astype(str) + " h").mask(adeg["NRRLT"] == 0, "Trough")
+    with pytest.raises(tl.TutorlibError, match="ATPT has 'Trough', which give no time"):
+        tl.ecgs_from_adam(adeg.drop(columns="NRRLT").assign(ATPT=words))
+
+
+def test_a_sample_on_the_day_before_moves_no_time():
+    adeg, adpc = tables("baseline day")
+    early = adpc[adpc["NFRLT"] == -24].assign(NFRLT=-24.5)
+    found = (
+        tl.qtc_changes(tl.ecgs_from_adam(adeg, each), baseline_day=-1)["time"]
+        for each in (adpc, pd.concat([adpc, early]))
+    )
+    pd.testing.assert_series_equal(*found)
