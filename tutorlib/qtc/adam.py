@@ -23,6 +23,7 @@ PARAMETERS = {
     "qtc": ("QTCF", "QTCFAG", "QTCFR", "QTCFSB"),
 }
 AVERAGES = ("AVERAGE", "AVG", "MEAN")
+IMPUTED_BELOW_LIMIT = ("HALFLLOQ", "LLOQ", "BLQ")
 SECONDS = ("S", "SEC", "SECS", "SECOND", "SECONDS")
 ABOVE_LIMIT = r"^[>≥]|ULO?Q|\bA(?:LO?Q|QL)\b|\bABOVE\b"
 
@@ -227,7 +228,11 @@ def _samples(
     record: StudyRecord,
 ) -> pd.DataFrame:
     specimen = words(adpc, first_of(adpc, "PCSPEC") or "PARCAT1")
-    wanted = (adpc["DTYPE"] == "") & (adpc["PARAMCD"] != "DOSE") & ~specimen.str.contains("URINE")
+    original, sample = adpc["DTYPE"] == "", [adpc["PARAMCD"], specimen, *map(places.get, places)]
+    # A result below the assay's limit may be there only as imputed.
+    imputed = adpc["DTYPE"].isin(IMPUTED_BELOW_LIMIT) & (places["time"] > 0)
+    imputed &= ~original.groupby(sample, dropna=False).transform("any")
+    wanted = (original | imputed) & (adpc["PARAMCD"] != "DOSE") & ~specimen.str.contains("URINE")
     if specimen[wanted].str.contains("PLASMA").any():
         wanted &= specimen.str.contains("PLASMA")
     present = list(adpc["PARAMCD"][wanted].unique())

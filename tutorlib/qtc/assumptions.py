@@ -175,14 +175,17 @@ def _sum_half_width(groups: list[pd.Series], level: float) -> float:
     return stdtrit(min(map(len, groups)) - 1, (1 + level) / 2) * std_error
 
 
-def hysteresis_finding(peaks: pd.DataFrame) -> Finding:
+def is_late(peaks: pd.DataFrame) -> pd.Series:
     """A late peak can be noise on a plateau, so the loop must support it."""
-    if peaks.empty:
-        return Finding("not checked", "There are fewer than three time points with concentrations.")
-    sizeable = peaks["times_above_5_ms"] >= HYSTERESIS_POINTS
     well_after = (peaks["delay"] > HYSTERESIS_HOURS) & (peaks["loop"] > 0)
     clear_loop = (peaks["delay"] >= HYSTERESIS_HOURS) & (peaks["loop_low"] > 0)
-    late = peaks[sizeable & (well_after | clear_loop)]
+    return (peaks["times_above_5_ms"] >= HYSTERESIS_POINTS) & (well_after | clear_loop)
+
+
+def hysteresis_finding(peaks: pd.DataFrame) -> Finding:
+    if peaks.empty:
+        return Finding("not checked", "There are fewer than three time points with concentrations.")
+    late = peaks[is_late(peaks)]
     shown = (peaks if late.empty else late).iloc[-1]
     text = (
         f"On {shown['treatment']}, mean concentration peaks at {shown['conc_peak']:g} h and the "
@@ -267,16 +270,22 @@ def outliers(rows: pd.DataFrame) -> Table:
     return Table(counts[known].reset_index())
 
 
-def outlier_finding(rows: pd.DataFrame) -> Finding:
+def outlier_finding(rows: pd.DataFrame, unscheduled: dict[str, str]) -> Finding:
+    """`unscheduled` names, by treatment, the subjects who are outliers in ECGs with no time."""
     on_drug = outliers(rows[rows["active"] == 1].assign(treatment="drug")).iloc[0]
-    if "qtc > 500" not in on_drug:
-        rises = on_drug["dqtc > 60"]
-        return Finding.of(
-            rises > 0,
-            f"QTc itself is unknown. Subjects on drug with a rise of more than 60 ms: {rises}.",
+    if "qtc > 500" in on_drug:
+        text = (
+            f"Of {on_drug['subjects']} subjects on drug, {on_drug['qtc > 500']} had a QTc above "
+            f"500 ms and {on_drug['dqtc > 60']} a rise of more than 60 ms."
         )
-    return Finding.of(
-        on_drug["qtc > 500"] + on_drug["dqtc > 60"] > 0,
-        f"Of {on_drug['subjects']} subjects on drug, {on_drug['qtc > 500']} had a QTc above 500 ms "
-        f"and {on_drug['dqtc > 60']} a rise of more than 60 ms.",
-    )
+    else:
+        text = (
+            "QTc itself is unknown. Subjects on drug with a rise of more than 60 ms: "
+            f"{on_drug['dqtc > 60']}."
+        )
+    given = set(rows["treatment"])
+    if others := [f"{who} on {name}" for name, who in unscheduled.items() if name in given]:
+        text += (
+            f" ECGs with no time, not counted here, pass a limit in subject {'; '.join(others)}."
+        )
+    return Finding.of(on_drug.get("qtc > 500", 0) + on_drug["dqtc > 60"] + len(others) > 0, text)

@@ -160,7 +160,10 @@ class QtcByTime(ShownAsSummary):
         """The decision, at the dose and time whose upper limit is highest."""
         rows, worst = self.selection.rows, self.effects().sort_values("conf_high").iloc[-1]
         used, doses = rows.dropna(subset="dqtc"), rows["treatment"][rows["active"] == 1].unique()
-        findings = (assumptions.heart_rate_finding(self.course), assumptions.outlier_finding(rows))
+        findings = (
+            assumptions.heart_rate_finding(self.course),
+            assumptions.outlier_finding(rows, self.selection.record.untimed_outliers),
+        )
         cautions = [each.finding for each in findings if each.status == "look"]
         objections = list(dict.fromkeys(each for dose in doses for each in self._objections(dose)))
         cautions += [each.reason for each in self.doubts if each.reason not in " ".join(objections)]

@@ -189,7 +189,9 @@ class QtcDiagnostics:
             "hysteresis": assumptions.hysteresis_finding(self.hysteresis()),
             "shape" if self.model.curved else "linearity": assumptions.attempt(self._shape_fits),
             "residuals": assumptions.residual_finding(self.residuals()["residual"]),
-            "outliers": assumptions.outlier_finding(self.rows),
+            "outliers": assumptions.outlier_finding(
+                self.rows, self.by_time.selection.record.untimed_outliers
+            ),
             "within and between": assumptions.attempt(self._slopes_agree),
         }
         if len(analytes(self.rows)) > 1:

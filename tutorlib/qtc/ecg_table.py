@@ -7,6 +7,7 @@ import pandas as pd
 
 from tutorlib.errors import TutorlibError
 from tutorlib.qtc import columns, correction, timeline, treatments, units
+from tutorlib.qtc.assumptions import OUTLIERS
 from tutorlib.qtc.people import numbered_within
 from tutorlib.qtc.record import OCCASION, StudyRecord, listed
 from tutorlib.qtc.running_days import days_within_periods
@@ -209,15 +210,20 @@ def placed(
     _check_every_dose_is_left(ecgs, known)
     if not known.all():
         _check_no_higher_exposure(ecgs[known], ecgs["conc"][~known].groupby(subjects).max())
-        _check_few_are_untimed(ecgs[measured & ~unlabelled & (ecgs["active"] == 1)])
+        is_screening = (ecgs["day"] < 0) & (ecgs["stage"] != "baseline")
+        on_drug = ecgs[measured & (ecgs["active"] == 1) & ~is_screening]
+        _check_few_are_untimed(on_drug[~unlabelled[on_drug.index]])
+        record.untimed_outliers = _outliers_among(on_drug, ~known)
     early = known & (ecgs["stage"] == "early")
     record.leave_out(
         "ECGs left out for lack of a subject, treatment, dose, period or time",
         (~known & ~ecgs["sample_only"]).sum(),
     )
     if not given:
-        unused = (early & measured).sum()
-        record.leave_out("ECGs before the dose that are no part of the baseline", unused)
+        unused = ecgs[early & measured]
+        profiled = unused["day"][unused["clock"] > 0]
+        how = f"baseline_day={profiled.max():g} would match each time to them" * (len(profiled) > 0)
+        record.leave_out("ECGs before the dose that are no part of the baseline", len(unused), how)
     record.leave_out(
         "ECGs left out for lack of QT or RR",
         (known & ~early & ~measured & ~ecgs["sample_only"]).sum(),
@@ -226,12 +232,22 @@ def placed(
     return ecgs.assign(occasion=ecgs.groupby(OCCASION, sort=False).ngroup())
 
 
+def _rises(ecgs: pd.DataFrame) -> pd.Series:
+    before = ecgs["qtc"].where(ecgs["stage"] == "baseline")
+    before = before.groupby([ecgs["id"], ecgs["treatment"]]).transform("mean")
+    return ecgs.get("dqtc", ecgs["qtc"] - ecgs["baseline"].fillna(before))
+
+
+def _outliers_among(on_drug: pd.DataFrame, left_out: pd.Series) -> dict[str, str]:
+    """An unscheduled ECG is often taken because the one before it was alarming."""
+    is_high = (on_drug["qtc"] > OUTLIERS["qtc"][-1]) | (_rises(on_drug) > OUTLIERS["dqtc"][-1])
+    ids = on_drug[is_high & left_out[on_drug.index]].groupby("treatment")["id"].unique()
+    return {str(name): listed(who) for name, who in ids.items()}
+
+
 def _check_few_are_untimed(on_drug: pd.DataFrame) -> None:
     """ECGs with no time may be those at the peak, if their QTc is high or nothing was sampled."""
-    untimed = on_drug["time"].isna() & ~(on_drug["day"] < 0)
-    before = on_drug["qtc"].where(on_drug["stage"] == "baseline")
-    before = before.groupby([on_drug["id"], on_drug["treatment"]]).transform("mean")
-    rise = on_drug.get("dqtc", on_drug["qtc"] - on_drug["baseline"].fillna(before))
+    untimed, rise = on_drug["time"].isna(), _rises(on_drug)
     for treatment, own in on_drug.groupby("treatment", sort=False, observed=True):
         lost = own.index[untimed[own.index]]
         too_many = len(lost) > MOST_UNLABELLED * (own["stage"] == "dosed").sum()
@@ -239,7 +255,8 @@ def _check_few_are_untimed(on_drug: pd.DataFrame) -> None:
             raise TutorlibError(
                 f"ECGs on {treatment} with no time in hours: {len(lost)} (data rows "
                 f"{listed(lost + 1)}). They may be those at the peak, so fill in their times. "
-                "If they are screening or unscheduled ECGs, take the rows out."
+                "If they are screening or unscheduled ECGs, take the rows out, and review them "
+                "for outliers yourself."
             )
 
 
@@ -251,7 +268,8 @@ def _check_every_dose_is_left(ecgs: pd.DataFrame, known: pd.Series) -> None:
     if lost := [name for name in ecgs["treatment"][given].dropna().unique() if name not in left]:
         raise TutorlibError(
             f"No ECG on {listed(lost)} has a time after the dose, so no verdict would cover it. "
-            "Add those ECGs or their times, or take that treatment's rows out."
+            "Add those ECGs or their times, or take that treatment's rows out. If they are a "
+            "baseline, label them with the treatment that follows."
         )
 
 

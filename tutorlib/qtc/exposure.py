@@ -11,10 +11,11 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from tutorlib.errors import TutorlibError
+from tutorlib.qtc.partial_dosing import barely_exposed, stopped_early
 from tutorlib.qtc.peaks import (
     LOST_BELOW,
     expected_profiles,
-    filled_peaks,
+    filled_profiles,
     missed_by_all,
     missed_by_some,
     missed_on_later_days,
@@ -37,8 +38,22 @@ _IF_RIGHT = "If they are right as they stand,"
 
 def cmax(rows: pd.DataFrame, analyte: str = "conc") -> pd.Series:
     """Each dose's geometric mean of its subjects' highest concentrations, lowest first."""
-    peaks = rows.groupby(["treatment", "id"])[analyte].max()
-    return np.exp(np.log(peaks[peaks > 0]).groupby("treatment").mean()).sort_values()
+    return np.exp(np.log(_peaks(rows, analyte)).groupby("treatment").mean()).sort_values()
+
+
+def _peaks(rows: pd.DataFrame, analyte: str) -> pd.Series:
+    """By dose and subject, leaving out those who have nothing on the day of that dose's peak."""
+    subjects, days = ["treatment", "id"], np.ceil(rows["time"] / 24).rename("day")
+    peaks = rows.groupby(subjects)[analyte].max()
+    if not (peaks > 0).any() or days.max() == days.min():
+        return peaks[peaks > 0]
+    daily = rows.groupby([*subjects, days])[analyte].max()
+    daily = np.log(daily[daily > 0]).unstack()
+    doses = daily.groupby("treatment")
+    is_usual = doses.transform("count").ge(doses.transform("size") / 2, axis=0)
+    height = doses.transform("mean").where(is_usual)
+    lacking = (height.eq(height.max(axis=1), axis=0) & daily.isna()).any(axis=1)
+    return peaks[lacking.index[~lacking]]
 
 
 def doubts(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Doubt]:
@@ -47,7 +62,7 @@ def doubts(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Doubt]:
     highest, doses = cmax(active, analyte), stated_doses(active["treatment"].unique())
     _check_between_doses(highest, doses, checked)
     scheduled = rows["time"][(rows["active"] == 0) & rows["dqtc"].notna()].unique()
-    found = []
+    found, counted = [], _peaks(active, analyte)
     for key, own in active.groupby("treatment"):
         name = str(key)
         if name not in highest:
@@ -57,16 +72,16 @@ def doubts(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Doubt]:
             continue
         wide = own.set_index(["id", "occasion", "time"])[analyte].unstack()
         expected = expected_profiles(wide)
-        filled = filled_peaks(wide, expected)
-        found += missed_by_some(name, wide, filled) + missed_by_all(name, wide, expected, scheduled)
-        found += _capped(name, own[analyte])
-        if name in checked:
-            continue
-        found += missed_on_later_days(name, wide, expected)
+        filled = filled_profiles(wide, expected).max(axis=1)
+        found += missed_by_some(name, wide, filled, counted[name].index)
+        found += missed_by_all(name, wide, expected, scheduled) + _capped(name, own[analyte])
+        if name not in checked:
+            found += missed_on_later_days(name, wide, expected)
         if filled.max() > highest.max() / 10:
-            _check_holes(name, wide, expected)
-            _check_between_days(name, expected.median())
-            found += _clusters(name, filled, doses[name])
+            if name not in checked:
+                _check_holes(name, wide, expected)
+                _check_between_days(name, expected.median())
+            found += _unlike_subjects(name, wide, expected, doses[name], checked)
     compared = _cut_short(rows, analyte) + _out_of_order(highest, doses)
     found += [doubt for doubt in compared if doubt.treatment not in checked]
     return [doubt._replace(reason=PREFIX[analyte] + doubt.reason) for doubt in found]
@@ -76,16 +91,24 @@ def doubts_by_time(rows: pd.DataFrame, checked: set[str]) -> list[Doubt]:
     """What a comparison at each time assumes too: a treatment is one dose, followed to its end."""
     found = [doubt for doubt in _cut_short(rows, "conc") if doubt.treatment not in checked]
     doses = stated_doses(rows["treatment"][rows["active"] == 1].unique())
-    for name, own in rows[rows["treatment"].isin(set(cmax(rows).index) - checked)].groupby(
-        "treatment"
-    ):
+    for key, own in rows[rows["treatment"].isin(cmax(rows).index)].groupby("treatment"):
         wide = own.set_index(["id", "occasion", "time"])["conc"].unstack()
         expected = expected_profiles(wide)
-        peaks = filled_peaks(wide, expected)
-        found += missed_on_later_days(str(name), wide, expected)
-        if peaks.max() > rows["conc"].max() / 10:
-            found += _clusters(str(name), peaks, doses[name])
+        if (name := str(key)) not in checked:
+            found += missed_on_later_days(name, wide, expected)
+        if own["conc"].max() > rows["conc"].max() / 10:
+            found += _unlike_subjects(name, wide, expected, doses[name], checked)
     return found
+
+
+def _unlike_subjects(
+    name: str, wide: pd.DataFrame, expected: pd.DataFrame, dose: float, checked: set[str]
+) -> list[Doubt]:
+    """The strongest sign that some had less drug than others. Several may have one cause."""
+    peaks = filled_profiles(wide, expected).max(axis=1)
+    found = [] if name in checked else _clusters(name, peaks, dose)
+    found += stopped_early(name, wide, expected) + barely_exposed(name, peaks)
+    return sorted(found, key=lambda doubt: -doubt.factor)[:1]
 
 
 def _capped(name: str, values: pd.Series) -> list[Doubt]:
@@ -206,8 +229,8 @@ def _clusters(name: str, peaks: pd.Series, dose: float) -> list[Doubt]:
         f"On {name}, {k} of the subjects' peaks are near {number(np.exp(logs[:k].mean()))} and "
         f"{n - k} near {number(np.exp(logs[k:].mean()))} (subject "
         f"{listed(fewer.get_level_values('id'))}). Are they in different units, or from different "
-        f"doses? Name the column that says so with conc_unit= or dose=. {_IF_RIGHT} "
-        + vouch_for(name)
+        "doses? Name the column that says so with conc_unit= or dose=. Take out a period whose "
+        f"dose was missed or vomited. {_IF_RIGHT} {vouch_for(name)}"
     )
     clustered, sd = p_value < CLUSTER_P, logs.std(ddof=1)
     too_wide = chdtrc(n - 1, (n - 1) * (sd / USUAL_SD) ** 2) < 0.002

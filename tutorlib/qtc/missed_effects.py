@@ -136,7 +136,11 @@ def _lagging(model: EffectModel, by_time: QtcByTime) -> set[str]:
     rows, design = model.rows_less_metabolite, by_time.selection.design
     course = assumptions.time_course(rows, design, CLEAR_LOOP)
     loops = assumptions.hysteresis(rows, course, design, CLEAR_LOOP)
-    return set() if loops.empty else set(loops["treatment"][loops["loop_low"] > 0])
+    if loops.empty:
+        return set()
+    usual = assumptions.hysteresis(rows, course, design, by_time.confidence_level)
+    is_clear = (loops["loop_low"] > 0) | (assumptions.is_late(usual) & (usual["loop_low"] > 0))
+    return set(loops["treatment"][is_clear])
 
 
 def _least_peaks(model: EffectModel, by_time: QtcByTime) -> pd.Series:

@@ -27,17 +27,22 @@ def expected_profiles(wide: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(np.exp(level + profile), wide.index, wide.columns)
 
 
-def filled_peaks(wide: pd.DataFrame, expected: pd.DataFrame) -> pd.Series:
-    """Each period's peak, once its lost samples are replaced by what was expected."""
-    values, due = wide.reindex_like(expected).to_numpy(), expected.to_numpy()
-    return pd.Series(np.where(values > due / LOST_BELOW, values, due).max(axis=1), expected.index)
+def filled_profiles(wide: pd.DataFrame, expected: pd.DataFrame) -> pd.DataFrame:
+    """The concentrations, with what was expected in place of each lost sample."""
+    values = wide.reindex_like(expected)
+    return values.where(values > expected / LOST_BELOW, expected)
 
 
-def missed_by_some(name: str, wide: pd.DataFrame, filled: pd.Series) -> list[Doubt]:
-    shortfall = np.log(filled / wide.max(axis=1).reindex(filled.index)).clip(lower=0)
-    if (factor := np.exp(shortfall.mean())) < 1.02:
+def missed_by_some(
+    name: str, wide: pd.DataFrame, filled: pd.Series, counted: pd.Index
+) -> list[Doubt]:
+    """`filled` has the peaks of the filled profiles, and `counted` the subjects behind Cmax."""
+    seen = np.log(wide.max(axis=1).reindex(filled.index))
+    shortfall = (np.log(filled) - seen).clip(lower=0)
+    in_cmax = seen[seen.index.isin(counted, level="id")]
+    if (factor := np.exp((seen + shortfall).mean() - in_cmax.mean())) < 1.02:
         return []
-    who = listed(shortfall.index[shortfall > 0.01].get_level_values("id").unique())
+    who = listed(shortfall.index[(shortfall > 0.01) | ~seen.index.isin(in_cmax.index)].unique("id"))
     reason = (
         f"On {name}, samples are missing around the peak (subject {who}), so Cmax may be "
         f"{factor - 1:.0%} higher."

@@ -4,11 +4,12 @@ import pandas as pd
 
 from tutorlib.errors import TutorlibError, suggest
 from tutorlib.qtc.record import StudyRecord, listed
-from tutorlib.qtc.timeline import day_numbers, dosing_days
+from tutorlib.qtc.timeline import PREDOSE_HOURS, day_numbers, dosing_days
 from tutorlib.qtc.treatments import folded, text
 from tutorlib.tables.columns import column, is_missing, numeric_column
 
 SAMPLE_ONLY = "sample_only"  # the column that marks a row with no ECG
+TROUGH_HOURS = 1  # before a whole day from the dose
 
 
 def join_samples(
@@ -40,6 +41,7 @@ def join_samples(
     at_ecg, at_sample = (_keys(table, shared, time, day) for table in (ecgs, samples))
     if day:
         at_sample[day] = _as_the_ecgs_write_it(at_sample[when], at_ecg[when])
+    at_ecg[time] = _sharing_troughs(at_ecg, at_sample, shared)
 
     def described(rows: pd.DataFrame, table: pd.DataFrame = samples) -> str:
         written = table.loc[rows.index[:9], shared].astype(object).to_numpy()
@@ -79,10 +81,8 @@ def join_samples(
     alone = distinct[~_among(distinct, at_ecg, shared)]
     whose = shared[: -len(when)]
     lacking = at_ecg[~matched & _among(at_ecg, distinct, whose)].drop_duplicates()
-    # One sample before the dose serves all the ECGs before it.
-    served = _among(lacking, distinct[distinct[time] <= 0], shared[:-1])
-    lacking = lacking[~(served & (lacking[time] <= 0))].dropna(subset=time)
-    lacking = lacking[lacking[day] >= 0] if day else lacking  # no drug to sample yet
+    lacking = lacking[lacking[time] >= -PREDOSE_HOURS]  # earlier, there is no drug to sample
+    lacking = lacking[lacking[day] >= (0 if (at_sample[day] == 0).any() else 1)] if day else lacking
     record.leave_out(
         "Samples given twice, and used once", repeats.sum(), described(sampled[repeats])
     )
@@ -123,6 +123,21 @@ def _as_the_ecgs_write_it(samples: pd.DataFrame, ecgs: pd.DataFrame) -> pd.Serie
     own = pd.MultiIndex.from_arrays([dosing_days(samples[time], samples[day]), samples[time]])
     theirs = written.reindex(own).set_axis(samples.index)
     return samples[day].where(_among(samples, ecgs, [day, time]) | theirs.isna(), theirs)
+
+
+def _sharing_troughs(ecgs: pd.DataFrame, samples: pd.DataFrame, keys: list[str]) -> pd.Series:
+    """The time of each ECG's sample. One sample before a dose serves all the ECGs before it."""
+    *whose, time = keys
+
+    def with_dose(table: pd.DataFrame) -> pd.DataFrame:
+        hours = table[time]
+        is_trough = hours.between(-PREDOSE_HOURS, 0) | ((hours > 0) & (-hours % 24 <= TROUGH_HOURS))
+        return table[whose].assign(_dose=-(-hours // 24)).assign(_hours=hours)[is_trough]
+
+    troughs = with_dose(samples).groupby([*whose, "_dose"], as_index=False, dropna=False).min()
+    wanting = with_dose(ecgs[~_among(ecgs, samples, keys)]).drop(columns="_hours")
+    shared = wanting.merge(troughs, how="left")["_hours"].set_axis(wanting.index)
+    return shared.reindex(ecgs.index).fillna(ecgs[time])
 
 
 def _among(rows: pd.DataFrame, others: pd.DataFrame, names: list[str]) -> pd.Series:

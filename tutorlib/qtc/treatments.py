@@ -116,7 +116,8 @@ def _check_not_sequences(known: list[str], name: str) -> None:
         if words[one] != words[other] and sorted(words[one]) == sorted(words[other]):
             raise TutorlibError(
                 f"In column {name!r}, {one!r} and {other!r} are sequences of treatments. In a "
-                f"crossover, name the column with each period's treatment. {NESTED_CONTROL}"
+                f"crossover, name the column with each period's treatment. If they name dummies, "
+                f"label each arm by its active drug alone. {NESTED_CONTROL}"
             )
 
 
