@@ -30,19 +30,19 @@ def commands_run(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("command", "need", "extra"),
+    ("command", "need"),
     [
-        ("start", "absent-lab>=4", "lab"),
-        ("book", "nbformat<1", "book"),
-        ("slides", "nbformat<1", "book"),
-        ("check --preview out", "nbformat<1", "book"),
-        ("check", "absent-checker", "check"),
+        ("start", "absent-lab>=4"),
+        ("book", "nbformat<1"),
+        ("slides", "nbformat<1"),
+        ("check --preview out", "nbformat<1"),
+        ("check", "absent-checker"),
     ],
 )
-def test_a_command_says_in_one_line_what_to_install(command, need, extra, commands_run, capsys):
+def test_a_command_says_in_one_line_what_to_install(command, need, commands_run, capsys):
     assert main(command.split()) == 1
     [line] = capsys.readouterr().err.splitlines()
-    assert f" needs {need}. " in line and line.endswith(f'-m pip install "tutorlib[{extra}]"')
+    assert f" needs {need}. " in line and line.endswith(f'-m pip install "{need}"')
     assert commands_run == []
 
 

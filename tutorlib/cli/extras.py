@@ -33,7 +33,8 @@ def require(extra: str, then: list[str] | None = None) -> None:
             signal.signal(signal.SIGINT, lambda *_: None)  # JupyterLab asks before it stops
             sys.exit(_run_module("tutorlib", *(then or sys.argv[1:])))
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
-    raise TutorlibError(f'{need} To install: {python} -m pip install "tutorlib[{extra}]"')
+    quoted = " ".join(f'"{each}"' for each in wanted)
+    raise TutorlibError(f"{need} To install: {python} -m pip install {quoted}")
 
 
 def _run_module(*command: str) -> int:

@@ -97,7 +97,10 @@ def _summarise(graded: Graded) -> None:
     if book.strays:
         print(f"Files that are nobody's: {len(book.strays)}. The report lists them.")
     if held.keys() & {"no-outputs", "not-run"}:
-        print("For work that was not run, ask the student to run it, or see --run in --help.")
+        print(
+            "For work that was not run, ask the student to run it, or see --run in --help. If an "
+            "answer is not valid Python, read it in the notebook, and type the score."
+        )
     if n_gone := sum(bool(row.work.received) and not row.work.attempts for row in book.rows):
         print(
             f"Now missing, although they had a file last time: {n_gone}. "
