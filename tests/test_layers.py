@@ -15,6 +15,7 @@ LAYERS = [
     "errors",
     "checks",
     "writing",
+    "templates",
     "widget_view",
     "progress_bar",
     "results",

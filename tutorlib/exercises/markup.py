@@ -6,7 +6,6 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
 from markupsafe import Markup
@@ -14,6 +13,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from tutorlib.exercises import answers, history, page_python, scoring, study_file, typed, variant
 from tutorlib.syllabus.outline import lesson_label
+from tutorlib.templates import templates_of
 
 
 @lru_cache(maxsize=50_000)
@@ -61,14 +61,7 @@ def asset(name: str) -> Markup:
     return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))
 
 
-TEMPLATES = Environment(
-    loader=PackageLoader(__package__),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
+TEMPLATES = templates_of(__package__)
 TEMPLATES.filters["markdown"] = to_html
 TEMPLATES.filters["with_stop"] = with_stop
 TEMPLATES.filters["base64"] = study_file.in_base64

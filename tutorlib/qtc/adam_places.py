@@ -6,10 +6,10 @@ import pandas as pd
 from tutorlib.errors import TutorlibError
 from tutorlib.qtc import timeline
 from tutorlib.qtc.dose_groups import MOST_DOSES
-from tutorlib.qtc.ecg_table import MOST_UNLABELLED
 from tutorlib.qtc.record import listed
 from tutorlib.qtc.running_days import days_within_periods
 from tutorlib.qtc.treatments import labels
+from tutorlib.qtc.unplaced import MOST_UNLABELLED
 from tutorlib.tables.columns import column, is_missing, numeric_column
 
 DOSES = ("DOSEA", "DOSEP", "COHORT")  # these are carried even if they change within a period

@@ -16,6 +16,7 @@ from tutorlib.qtc.record import COLUMN, OCCASION, StudyRecord, occasions_named
 from tutorlib.qtc.replicates import check_replicates
 from tutorlib.qtc.samples import SAMPLE_ONLY, join_samples
 from tutorlib.qtc.treatments import as_list, text
+from tutorlib.qtc.unplaced import placed
 from tutorlib.results import ShownAsSummary, Summary, Table
 from tutorlib.tables.columns import as_table, column
 
@@ -169,7 +170,7 @@ def qtc_changes(
     ecgs = ecg_table.with_concentrations(ecgs, data, names, blq, lloq, record)
     ecgs = ecg_table.with_qtc(ecgs, data, names, correction, qt_unit, rr_unit, record)
     record.notes.append(rule)
-    ecgs = ecg_table.placed(ecgs, column(data, subject), given, record)
+    ecgs = placed(ecgs, column(data, subject), given, record)
 
     others = data.loc[ecgs.index, ~data.columns.isin([*names, *ignored, SAMPLE_ONLY])]
     check_replicates(ecgs, others, record)

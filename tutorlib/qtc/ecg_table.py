@@ -7,16 +7,11 @@ import pandas as pd
 
 from tutorlib.errors import TutorlibError
 from tutorlib.qtc import columns, correction, timeline, treatments, units
-from tutorlib.qtc.assumptions import OUTLIERS
 from tutorlib.qtc.people import numbered_within
-from tutorlib.qtc.record import OCCASION, StudyRecord, listed
+from tutorlib.qtc.record import OCCASION, StudyRecord
 from tutorlib.qtc.running_days import days_within_periods
 from tutorlib.qtc.samples import SAMPLE_ONLY
 from tutorlib.tables.columns import column, is_missing, numeric_column
-
-MOST_UNLABELLED = 0.02  # of the ECGs after the dose
-SUSPECT_RISE = 5  # ms above baseline, in ECGs that have no time
-LEAST_SD = 0.2  # of log Cmax between subjects
 
 
 class ColumnNames(NamedTuple):
@@ -187,109 +182,6 @@ def with_qtc(
             correction.check_corrected(ecgs[drug_free], source)
     record.notes.append(record.correction)
     return ecgs
-
-
-def placed(
-    ecgs: pd.DataFrame, subjects: pd.Series, given: bool, record: StudyRecord
-) -> pd.DataFrame:
-    """The ECGs that say whose they are and when, with a number for each `occasion`.
-
-    given: whether the table has its baselines or changes in a column.
-    """
-    unlabelled = ecgs[[*OCCASION, "day"]].isna().any(axis=1)
-    measured = ecgs["dqtc" if "dqtc" in ecgs else "qtc"].notna()
-    lost = unlabelled & measured & (ecgs["time"] > 0)
-    has_highest = ecgs["conc"][lost].max() > ecgs["conc"][~unlabelled].max()
-    if has_highest or lost.sum() > MOST_UNLABELLED * (ecgs["stage"] == "dosed").sum():
-        raise TutorlibError(
-            f"ECGs after the dose whose subject, treatment, dose, period or day is missing: "
-            f"{lost.sum()} (data rows {listed(ecgs.index[lost] + 1)}). They may be the highest "
-            "dose's, so fill those cells in, or take the rows out."
-        )
-    known = ~unlabelled & ecgs["time"].notna()
-    _check_every_dose_is_left(ecgs, known)
-    if not known.all():
-        _check_no_higher_exposure(ecgs[known], ecgs["conc"][~known].groupby(subjects).max())
-        is_screening = (ecgs["day"] < 0) & (ecgs["stage"] != "baseline")
-        on_drug = ecgs[measured & (ecgs["active"] == 1) & ~is_screening]
-        _check_few_are_untimed(on_drug[~unlabelled[on_drug.index]])
-        record.untimed_outliers = _outliers_among(on_drug, ~known)
-    early = known & (ecgs["stage"] == "early")
-    record.leave_out(
-        "ECGs left out for lack of a subject, treatment, dose, period or time",
-        (~known & ~ecgs["sample_only"]).sum(),
-    )
-    if not given:
-        unused = ecgs[early & measured]
-        profiled = unused["day"][unused["clock"] > 0]
-        how = f"baseline_day={profiled.max():g} would match each time to them" * (len(profiled) > 0)
-        record.leave_out("ECGs before the dose that are no part of the baseline", len(unused), how)
-    record.leave_out(
-        "ECGs left out for lack of QT or RR",
-        (known & ~early & ~measured & ~ecgs["sample_only"]).sum(),
-    )
-    ecgs = ecgs[known].infer_objects()
-    return ecgs.assign(occasion=ecgs.groupby(OCCASION, sort=False).ngroup())
-
-
-def _rises(ecgs: pd.DataFrame) -> pd.Series:
-    before = ecgs["qtc"].where(ecgs["stage"] == "baseline")
-    before = before.groupby([ecgs["id"], ecgs["treatment"]]).transform("mean")
-    return ecgs.get("dqtc", ecgs["qtc"] - ecgs["baseline"].fillna(before))
-
-
-def _outliers_among(on_drug: pd.DataFrame, left_out: pd.Series) -> dict[str, str]:
-    """An unscheduled ECG is often taken because the one before it was alarming."""
-    is_high = (on_drug["qtc"] > OUTLIERS["qtc"][-1]) | (_rises(on_drug) > OUTLIERS["dqtc"][-1])
-    ids = on_drug[is_high & left_out[on_drug.index]].groupby("treatment")["id"].unique()
-    return {str(name): listed(who) for name, who in ids.items()}
-
-
-def _check_few_are_untimed(on_drug: pd.DataFrame) -> None:
-    """ECGs with no time may be those at the peak, if their QTc is high or nothing was sampled."""
-    untimed, rise = on_drug["time"].isna(), _rises(on_drug)
-    for treatment, own in on_drug.groupby("treatment", sort=False, observed=True):
-        lost = own.index[untimed[own.index]]
-        too_many = len(lost) > MOST_UNLABELLED * (own["stage"] == "dosed").sum()
-        if too_many and (own["conc"].isna().all() or rise[lost].mean() > SUSPECT_RISE):
-            raise TutorlibError(
-                f"ECGs on {treatment} with no time in hours: {len(lost)} (data rows "
-                f"{listed(lost + 1)}). They may be those at the peak, so fill in their times. "
-                "If they are screening or unscheduled ECGs, take the rows out, and review them "
-                "for outliers yourself."
-            )
-
-
-def _check_every_dose_is_left(ecgs: pd.DataFrame, known: pd.Series) -> None:
-    """A treatment with a baseline, or with drug in its samples, must have rows after the dose."""
-    begun = (ecgs["stage"] == "baseline") | ecgs["baseline"].notna() | (ecgs["conc"] > 0)
-    given = begun & (ecgs["active"] == 1)
-    left = set(ecgs["treatment"][known & (ecgs["stage"] == "dosed")].unique())
-    if lost := [name for name in ecgs["treatment"][given].dropna().unique() if name not in left]:
-        raise TutorlibError(
-            f"No ECG on {listed(lost)} has a time after the dose, so no verdict would cover it. "
-            "Add those ECGs or their times, or take that treatment's rows out. If they are a "
-            "baseline, label them with the treatment that follows."
-        )
-
-
-def _check_no_higher_exposure(known: pd.DataFrame, peaks: pd.Series) -> None:
-    """The subjects' `peaks` in rows that cannot be used must not stand out from the top dose's."""
-    if (strays := np.log(peaks[peaks > 0])).empty:
-        return
-    for _, own in known[_on_drug(known) & (known["conc"] > 0)].groupby("drug"):
-        logs = np.log(own.groupby(["treatment", "id"])["conc"].max())
-        name = logs.groupby("treatment").mean().idxmax()
-        top = logs[name]
-        chance = np.fmax(top.std(), LEAST_SD) * np.sqrt(1 / len(top) + 1 / len(strays))
-        if (strays > top.max()).sum() > 2 or strays.mean() - top.mean() > 2 * chance:
-            raise TutorlibError(
-                f"Concentrations that belong to no ECG with a treatment and a time reach "
-                f"{peaks.max():g}, and Cmax on {name} is {np.exp(top.mean()):.4g} (subject "
-                f"{listed(strays.index[strays > top.mean()])}). They may be a higher dose's or a "
-                "later day's. Add their ECGs, or fill in their times in both tables. Take out "
-                "only rows that belong to no dose of this drug."
-            )
 
 
 def _changes(data: pd.DataFrame, name: str, unit: str) -> np.ndarray:

@@ -5,12 +5,12 @@ from functools import lru_cache
 from html import escape
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from tutorlib.errors import TutorlibError
 from tutorlib.exercises.markup import question_markdown
 from tutorlib.exercises.study_file import in_base64
+from tutorlib.templates import templates_of
 
 # In every file, so that a later export can tell it from a file that it must not replace.
 SIGNATURE = "Written by tutorlib quiz"
@@ -57,13 +57,7 @@ def _cdata(text: str) -> Markup:
     return Markup("<![CDATA[" + text.replace("]]>", "]]]]><![CDATA[>") + "]]>")
 
 
-_TEMPLATES = Environment(
-    loader=PackageLoader(__package__),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+_TEMPLATES = templates_of(__package__)
 _TEMPLATES.filters["cdata"] = _cdata
 _TEMPLATES.filters["base64"] = in_base64
 

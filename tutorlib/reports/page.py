@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.axes import Axes
 from matplotlib.text import Text
 
@@ -16,6 +15,7 @@ from tutorlib.fits.mixed import MixedFit
 from tutorlib.plots.display import PIXELS_PER_INCH, png
 from tutorlib.reports.wording import for_readers, without_backticks
 from tutorlib.results import Estimate, number, p_value_text
+from tutorlib.templates import templates_of
 
 GENERATOR = '<meta name="generator" content="tutorlib'
 
@@ -76,14 +76,7 @@ class Page:
         self._add("figure", image=base64.b64encode(png(fig)).decode(), width=width, caption=caption)
 
     def html(self) -> str:
-        environment = Environment(
-            loader=PackageLoader("tutorlib.reports", ""),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        template = environment.get_template("page.html")
+        template = templates_of(__package__, "").get_template("page.html")
         return template.render(title=self.title, blocks=self._blocks, version=version("tutorlib"))
 
 
