@@ -43,12 +43,13 @@ def places_of(
     places = pd.DataFrame({"subject": column(table, "USUBJID"), "period": 1})
     if first_of(table, "APERIOD"):
         places["period"] = table["APERIOD"]
-    single = ("TRT01A", "TRT01P") if places["period"].nunique() == 1 else ()
-    if treatment := treatment or first_of(table, "TRTA", "TRTP", *single):
+    if treatment := treatment or first_of(table, "TRTA", "TRTP"):
         places["treatment"] = labels(column(table, treatment.upper()))
+    elif (by_period := _period_treatments(table, places["period"])) is not None:
+        places["treatment"] = labels(by_period)
     time = (time or first_of(table, "NFRLT", "NRRLT", "ATPT") or "ATPT").upper()
     hours = _hours(table, title) if time == "ATPT" else pd.Series(numeric_column(table, time))
-    if time == "NFRLT" and first_of(table, "NRRLT") and not single:
+    if time == "NFRLT" and first_of(table, "NRRLT") and places["period"].nunique() > 1:
         # NFRLT may count on through all the periods. A dose is at NFRLT - NRRLT.
         doses = (hours - numeric_column(table, "NRRLT")).where(table["NRRLT"] > 0)
         starts = doses.groupby(places["period"]).min()
@@ -72,6 +73,20 @@ def places_of(
         _check_one_reference(table, places, title)
     places = places.assign(**_groups(table.drop(columns=list(carried)), places))
     return places if first_of(table, "APERIOD") else places.drop(columns="period")
+
+
+def _period_treatments(table: pd.DataFrame, periods: pd.Series) -> pd.Series | None:
+    """TRT01A in period 1, TRT02A in period 2 and so on, if every period has its variable."""
+    found, numbers = pd.Series(None, table.index, object), pd.to_numeric(periods, errors="coerce")
+    if periods.nunique() == 1 and not first_of(table, "TRT02A", "TRT02P"):
+        numbers = pd.Series(1, table.index)
+    elif not first_of(table, "APERIOD") or numbers.isna().all():
+        return None
+    for period in numbers.dropna().unique():
+        if not (name := first_of(table, f"TRT{period:02.0f}A", f"TRT{period:02.0f}P")):
+            return None
+        found = found.mask(numbers == period, table[name])
+    return found
 
 
 def _with_baseline_visit(days: pd.Series, hours: pd.Series, is_baseline: pd.Series) -> pd.Series:

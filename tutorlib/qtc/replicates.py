@@ -45,19 +45,29 @@ def check_replicates(ecgs: pd.DataFrame, others: pd.DataFrame, record: StudyReco
                 "instead. If it is from a day before the first dose, add day= and baseline_day=."
             )
         raise _refusal(found, name)
-    unproven = ecgs["qtc"].notna() & ~(ecgs["conc"] > 0).groupby(ecgs["occasion"]).transform("any")
+    has_drug = (ecgs["conc"] > 0).groupby(ecgs["occasion"]).transform("any")
+    unproven, assayed = ecgs["qtc"].notna() & ~has_drug, ecgs["qtc"].notna() & has_drug
     for name, level in _groupings(others):
-        split = (level.groupby(point).transform("nunique") > 1) & unproven
-        for treatment in ecgs["treatment"][split].unique():
-            on = unproven & (ecgs["treatment"] == treatment)
-            if _is_scheduled(ecgs["occasion"][on], point[on], level[on]) and (
-                _CALENDAR.search(str(name)) or _separates(ecgs[on], point[on], level[on])
-            ):
-                raise _refusal(
-                    f"ECGs at one time on {treatment} fall into groups", name, sure=False
-                )
+        _check_split(ecgs[unproven], point[unproven], level[unproven], name, assayed=False)
+        _check_split(ecgs[assayed], point[assayed], level[assayed], name, assayed=True)
     _check_counts(ecgs[unproven], point[unproven], ecgs["qtc"].groupby(point))
     _doubt_days(ecgs, point, record)
+
+
+def _check_split(
+    ecgs: pd.DataFrame, point: pd.Series, level: pd.Series, name: object, assayed: bool
+) -> None:
+    """Refuse a column that sorts each time's ECGs into kinds. One concentration rules out days."""
+    split = level.groupby(point).transform("nunique") > 1
+    for treatment in ecgs["treatment"][split].unique():
+        on = ecgs["treatment"] == treatment
+        if not _is_scheduled(ecgs["occasion"][on], point[on], level[on]):
+            continue
+        found = f"ECGs at one time on {treatment} fall into groups"
+        if not assayed and _CALENDAR.search(str(name)):
+            raise _refusal(found, name, sure=False)
+        if _separates(ecgs[on], point[on], level[on]):
+            raise _refusal(found, name, sure=False, may_be_days=not assayed)
 
 
 def _doubt_days(ecgs: pd.DataFrame, point: pd.Series, record: StudyRecord) -> None:
@@ -166,17 +176,26 @@ def _check_counts(
         )
 
 
-def _refusal(found: str, name: object, sure: bool = True) -> TutorlibError:
+def _refusal(
+    found: str, name: object, sure: bool = True, may_be_days: bool = True
+) -> TutorlibError:
     which = (
         "Name the column that tells them apart."
         if name is None
         else f"Column {name!r} tells them apart."
     )
     value = "" if name is None else repr(name)
+    options = (
+        f" For days of dosing, add day={value}; for doses, dose={value}; for cohorts that each "
+        f"number their subjects afresh, cohort={value}; for periods with a washout between them, "
+        f"period={value}."
+    )
+    doubtful = (
+        " For readers, machines or postures, keep only the rows that your plan analyses. If they "
+        f"are replicates after all, add ignore={value}."
+    )
     return TutorlibError(
-        f"{found}, so they {'are not' if sure else 'may not be'} replicates. {which} "
-        f"For days of dosing, add day={value}; for "
-        f"doses, dose={value}; for cohorts that each number their subjects afresh, cohort={value}; "
-        f"for periods with a washout between them, period={value}."
-        + ("" if sure else f" If they are replicates after all, add ignore={value}.")
+        f"{found}, so they {'are not' if sure else 'may not be'} replicates. {which}"
+        + options * may_be_days
+        + doubtful * (not sure)
     )

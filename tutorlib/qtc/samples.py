@@ -56,9 +56,9 @@ def join_samples(
     if len(rivals := distinct[distinct.duplicated(shared)]):
         raise TutorlibError(
             f"Samples that match the same ECGs as another, with a different value: {len(rivals)} "
-            f"({', '.join(shared)}: {described(rivals)}). Keep one analyte and one sample for each "
-            "time, or give both tables the column that tells them apart: the treatment, day= or "
-            "period=."
+            f"({', '.join(shared)}: {described(rivals)}). Keep one sample for each time, with any "
+            "metabolite in a column of its own for metabolite=. Or give both tables the column "
+            "that tells them apart: the treatment, day= or period=."
         )
     periods = pd.concat([at_ecg, ecgs[[name for name in groups if name not in shared]]], axis=1)
     if (torn := periods.drop_duplicates().merge(distinct[shared]).duplicated(shared)).any():
@@ -75,8 +75,8 @@ def join_samples(
         first_sample = described(samples[at_sample[time] > since][:1])
         raise TutorlibError(
             f"No sample matches an ECG in {listed(shared)} after the dose. The ECGs start with "
-            f"{first_ecg}, and the samples with {first_sample}. Both need the same ids and "
-            "nominal times."
+            f"{first_ecg}, and the samples with {first_sample}. Both need the same ids, with "
+            "any leading zeros, and the same nominal times, in the same unit."
         )
     alone = distinct[~_among(distinct, at_ecg, shared)]
     whose = shared[: -len(when)]
