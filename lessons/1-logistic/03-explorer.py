@@ -25,7 +25,7 @@ def cohort() -> tuple[np.ndarray, np.ndarray]:
 def verdict(excess: float, slope: float) -> str:
     faults = []
     if abs(excess) > 0.02:
-        faults.append("too high on average" if excess > 0 else "too low on average")
+        faults.append(f"too {'high' if excess > 0 else 'low'} by {abs(excess):.2f} on average")
     if abs(np.log(slope)) > 0.12:
         faults.append("too extreme" if slope < 1 else "too timid")
     found = " and ".join(faults) or "close to the diagonal"
@@ -53,7 +53,7 @@ def draw(scene: Scene, shift: float, stretch: float) -> None:
     ranking.curve([0, 1], [0, 1], "reference")
     ranking.curve(rates[:, 0], rates[:, 1], "alternative")
 
-    scene.readout("Calibration intercept", f"{round(intercept, 2) + 0:.2f}", "fit")
+    scene.readout("Calibration intercept, at 0.5", f"{round(intercept, 2) + 0:.2f}", "fit")
     scene.readout("Calibration slope", f"{slope:.2f}", "fit")
     scene.readout("Brier score", f"{found.brier:.3f}")
     scene.readout("AUC", f"{found.auc:.3f}", "alternative")

@@ -244,13 +244,13 @@ def average_function(eta: float, sd: float) -> Function:
         probabilities = tl.expit(eta + sd * rule.nodes)
         return np.sum(rule.weights * probabilities)
 
-    rule = tl.gauss_hermite(5)
+    rule, three = tl.gauss_hermite(5), tl.gauss_hermite(3)
     return Function(
         """Write `population_average(eta, sd)`. It returns the population-average probability, by
         five-node quadrature, when subjects' log odds are normal with mean `eta` and SD `sd`.
         `tl.gauss_hermite(5)` has the `.nodes` and `.weights`.""",
         population_average,
-        inputs=[(eta, sd), (1.0, 0.5), (-2.0, 0.8), (eta, 0.0)],
+        inputs=[(eta, sd), (1.0, 0.5), (-2.0, 0.8), (eta, 0.0), (-1.0, 1.3)],
         tolerance=2e-3,  # so that a more exact integral passes too
         wrong=[
             Wrong(
@@ -273,6 +273,11 @@ def average_function(eta: float, sd: float) -> Function:
                 "Variance used for an SD",
                 lambda eta, sd: rule.weights @ tl.expit(eta + sd**2 * rule.nodes),
                 "Scale the nodes by the SD, not by the variance.",
+            ),
+            Wrong(
+                "Too few nodes",
+                lambda eta, sd: three.weights @ tl.expit(eta + sd * three.nodes),
+                "Three nodes are too few once the SD is large. Use `tl.gauss_hermite(5)`.",
             ),
         ],
         hints=[

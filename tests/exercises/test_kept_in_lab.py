@@ -95,6 +95,45 @@ def test_a_busy_kernel_marks_all_that_was_typed(learners_lab, run, page, click, 
     assert page.locator(":focus").inner_text() == "No more hints"
 
 
+def test_typing_that_a_busy_kernel_never_took_outlasts_a_restart(
+    learners_lab, run, page, click, retype
+):
+    name = "10-within-and-cause"
+    run(f'tl.question("{name}")', 'tl.question("06-combined-sd")')
+    written, number = (page.locator(".tq-live").nth(i).get_by_role("textbox").first for i in (0, 1))
+    stored = learners_lab.root / "my-answers" / f"{name}.answer.json"
+    nothing_held = "!Object.keys(localStorage).some((key) => key.startsWith('tutorlib-draft'))"
+    retype(written, 'Not "quite" <b>.')
+    page.wait_for_function(nothing_held)
+    page.evaluate("""() => {
+        const { kernel } = window.jupyterapp.shell.currentWidget.sessionContext.session;
+        kernel.requestExecute({ code: "import ctypes; ctypes.PyDLL(None).sleep(60)" });
+    }""")
+    page.keyboard.type("\nTime confounds it.")
+    retype(number, "1.28")
+    page.evaluate(RESTART)
+    written.wait_for(state="hidden")
+    assert "confounds" not in stored.read_text()
+
+    learners_lab.command(page, "notebook:clear-all-cell-outputs")
+    learners_lab.run_all(page)
+    page.wait_for_function(nothing_held)
+    assert written.input_value() == 'Not "quite" <b>.\nTime confounds it.'
+    assert number.input_value() == "1.28"
+    assert "confounds" in stored.read_text()
+
+
+def test_a_function_from_the_book_is_shown_after_an_import(learners_lab, run, page, click):
+    source = "def population_average(eta, sd):\n    return eta < sd"
+    kept = {"state": "tried", "format": 1, "variant": 0}
+    kept["answers"] = {"0": {"given": source, "checked": False}}
+    export = learners_lab.root / "lessons" / "book.json"
+    export.write_text(json.dumps({"questions": {"06-average-function": kept}}))
+    run('tl.progress().load("book.json")', 'tl.question("06-average-function")')
+    click(page.get_by_text("Your last function"))
+    assert page.locator(".tq-live details pre").inner_text() == source
+
+
 def test_nothing_can_be_typed_once_the_server_has_stopped(passing_lab, page):
     cell = nbformat.v4.new_code_cell(f'import tutorlib as tl\ntl.question("{WRITTEN}")')
     with passing_lab as lab:

@@ -38,6 +38,22 @@ def test_a_link_leads_to_its_entry_in_the_glossary(learners_lab, page):
     )
 
 
+def test_each_progress_link_lands_on_its_question(learners_lab, page):
+    learners_lab.open(page, "lessons/3-qtc/10-within-and-between.ipynb")
+    learners_lab.run_all(page)
+    links = page.locator(".tq-live .tq-progress div > a")
+    links.first.wait_for(state="attached")
+    for link in links.all():
+        page.evaluate(SHOW_CELL, "tl.progress(")
+        page.mouse.click(*centre(link))
+        page.wait_for_function(
+            "id => { const { top } = document.querySelector(id).getBoundingClientRect();"
+            " return top > 80 && top < innerHeight / 2 }",
+            arg=link.get_attribute("href"),
+            timeout=5000,
+        )
+
+
 def centre(locator):
     locator.scroll_into_view_if_needed()
     box = locator.bounding_box()

@@ -18,7 +18,7 @@ from tutorlib.syllabus.finding import (
 from tutorlib.syllabus.outline import Syllabus
 
 # These turn off JupyterLab's requests to the internet, show Markdown pages rather than edit them,
-# and enlarge Presentation Mode for a projector.
+# lay out every cell so that links land on their questions, and enlarge Presentation Mode.
 SETTINGS = material.STATIC / "jupyterlab"
 LAB_OPTIONS = [
     f"--LabApp.app_settings_dir={SETTINGS}",

@@ -56,7 +56,7 @@ class PartWidget:
         check: Callable[[], None],
     ) -> None:
         self.verdict, self.earlier = widgets.HTML(), widgets.HTML()
-        self.is_written = part["kind"] == "open"
+        self._receipt, self.is_written = widgets.HTML(), part["kind"] == "open"
         self._check = check
         self._entry: widgets.Text | widgets.Textarea | None = None
         self._options: dict[str, widgets.Button] = {}
@@ -71,12 +71,19 @@ class PartWidget:
             self.rows.append(self._entry)
         if self._entry:
             self._entry.observe(lambda change: on_edit(change.new), "value")
+            self.rows.append(self._receipt)
+        elif part["kind"] == "function" and given:  # it may have been written in the book
+            self.rows.append(widgets.HTML(fragment("kept_function", given)))
         for key, text in part.get("options", {}).items():
             self._options[key] = button(key, partial(self._choose, key))
             row = widgets.HBox([self._options[key], widgets.HTML(to_html(text))])
             self.rows.append(row.add_class("tq-option"))
         self._select(given if self._options else "")
         self.rows += [self.verdict, self.earlier]
+
+    def confirm_kept(self, slot: str) -> None:
+        """Tell the browser how much of the typing has arrived, so that it holds only the rest."""
+        self._receipt.value = fragment("draft", slot, self.given)
 
     def _select(self, chosen: str) -> None:
         self._chosen = chosen
@@ -145,6 +152,8 @@ class QuestionWidget:
         for letter, part in self._parts.items():
             earlier = self.question.entry(letter).get("earlier") if part.is_written else None
             part.earlier.value = fragment("earlier", earlier) if earlier else ""
+            if self.question.keeps:
+                part.confirm_kept(f"{history.folder()} {self._name} {self._seed}{letter}")
         troubles = self._name in answers.unsaved, answers.set_aside(self._name), history.folder()
         footer = fragment("live_footer", self.question, self._kinds)
         self._footer.value = fragment("troubles", *troubles) + footer
