@@ -139,8 +139,8 @@ def _lagging(model: EffectModel, by_time: QtcByTime) -> set[str]:
     if loops.empty:
         return set()
     usual = assumptions.hysteresis(rows, course, design, by_time.confidence_level)
-    is_clear = (loops["loop_low"] > 0) | (assumptions.is_late(usual) & (usual["loop_low"] > 0))
-    return set(loops["treatment"][is_clear])
+    is_wide = assumptions.is_late(usual) & (usual["loop"] > assumptions.HYSTERESIS_MS)
+    return set(loops["treatment"][(loops["loop_low"] > 0) | (is_wide & (usual["loop_low"] > 0))])
 
 
 def _least_peaks(model: EffectModel, by_time: QtcByTime) -> pd.Series:
