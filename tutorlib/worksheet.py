@@ -33,6 +33,7 @@ _CALLS: dict[str, Callable] = {
     "PREPARING": qtc_changes,
     "ANALYSING": concentration_qtc,
     "READING": read_table,
+    "SAMPLES_READING": read_table,
     "ADAM": ecgs_from_adam,
 }
 _COLUMNS = ("subject", "treatment", "time", "conc", "qt", "rr", "hr", "qtc", "change", "baseline")
@@ -88,12 +89,12 @@ def _as_setting(settings: Settings, options: str, found: re.Match[str]) -> str:
     home = next((each for each in homes if name in signature(_CALLS[each]).parameters), None)
     if name.upper() in settings and home != "ADAM":
         return name.upper() + (f" = {value}" if value else "")
-    if home == "READING":
-        reading = settings["READING"] or {}
+    if home and _CALLS[home] is read_table:
+        reading = settings[home] or {}
         kept = "".join(f"{key!r}: {old!r}, " for key, old in reading.items() if key != name)
         if value and reading.get(name) is not None:
             value = _joined(name, reading[name], value)
-        return f"READING = {{{kept}{name!r}: {value or '...'}}}"
+        return f"{home} = {{{kept}{name!r}: {value or '...'}}}"
     if home is None:
         return found[0]
     home = "COLUMNS" if name in _COLUMNS and home != "ADAM" else home
@@ -139,20 +140,22 @@ def _joined(name: str, old: Any, advised: str) -> str:
     return f"[{', '.join([*held, added])}]"
 
 
-def read(file: str, reading: Mapping[str, Any] | None, **settings: Any) -> pd.DataFrame:
+def read(
+    file: str, reading: Mapping[str, Any] | None, called: str = "READING", **settings: Any
+) -> pd.DataFrame:
     """`read_table`, with the options in `reading` and then those that are settings themselves."""
     if not isinstance(reading, Mapping | None):
-        raise TutorlibError(f"READING must be like {{'sheet': 'Data'}}, but it is {reading!r}.")
+        raise TutorlibError(f"{called} must be like {{'sheet': 'Data'}}, but it is {reading!r}.")
     for name in set(reading or ()) - set(OPTIONS):
         raise TutorlibError(
-            f"READING has no option {name!r}. It takes {', '.join(OPTIONS)}. Anything else, such "
+            f"{called} has no option {name!r}. It takes {', '.join(OPTIONS)}. Anything else, such "
             "as EVENT, has a line of its own in the first cell."
         )
     saved = _last_saved(file)
     # Its cautions are among the notes, which the worksheet prints.
     with warnings.catch_warnings(action="ignore", category=TutorlibWarning):
         data = read_table(file, **{**settings, **(reading or {})})
-    data.attrs["notes"] = [_in_terms_of({"READING": reading}, note) for note in data.attrs["notes"]]
+    data.attrs["notes"] = [_in_terms_of({called: reading}, note) for note in data.attrs["notes"]]
     data.attrs |= {"saved": saved} if saved else {}
     return data
 

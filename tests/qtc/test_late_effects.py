@@ -80,3 +80,12 @@ def test_an_effect_that_grows_over_a_week_is_not_diluted_by_single_doses():
 @pytest.mark.parametrize("seed", range(3))
 def test_the_same_study_passes_if_the_effect_does_not_grow(seed):
     assert growing(seed, 0).verdict().excluded
+
+
+@pytest.mark.parametrize("seed", [48, 54, 59])
+def test_a_wide_loop_withholds_a_pass_from_a_noisy_study(seed):
+    """In these studies, the loop's 90% interval is above zero, and its 98% interval is not."""
+    table = tl.datasets.simulate_qtc_study(18, design="parallel", slope=6, delay=4, rng=seed)
+    verdict = analyse(table).verdict()
+    assert verdict.conf_high < 10 and not verdict.excluded
+    assert "It lags behind the concentration" in repr(verdict)

@@ -49,8 +49,9 @@ def test_a_dropouts_first_day_is_no_part_of_the_last_days_cmax():
     table = accumulating(0).table
     table = table[~(first_on_top_dose(table, 3) & (table["day"] == 7))]
     peaks = table.query("treatment == '400 mg' and day == 7").groupby("subject")["conc"].max()
-    cmax = analyse(table, day="day").cmax["400 mg"]
-    assert cmax == pytest.approx(np.exp(np.log(peaks).mean()))
+    analysis = analyse(table, day="day")
+    assert analysis.cmax["400 mg"] == pytest.approx(np.exp(np.log(peaks).mean()))
+    assert ", from 3 of them)" in repr(analysis.verdict())
 
 
 @pytest.mark.parametrize("seed", range(6))

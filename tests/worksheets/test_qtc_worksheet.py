@@ -69,6 +69,17 @@ def test_the_settings_can_choose_a_sheet(example, expected):
     assert limit("study.xlsx", READING={"sheet": "Data"}) == expected
 
 
+def test_the_samples_may_be_another_sheet(example, expected):
+    with pd.ExcelWriter("study.xlsx") as book:
+        example.drop(columns="conc").to_excel(book, sheet_name="ECG", index=False)
+        samples = example.drop(columns=["qt", "rr"]).drop_duplicates()
+        samples.to_excel(book, sheet_name="PK", index=False)
+    both = {"SAMPLES_FILE": "study.xlsx", "READING": {"sheet": "ECG"}}
+    with pytest.raises(tl.TutorlibError, match="SAMPLES_READING = {'sheet'"):
+        run("study.xlsx", **both)
+    assert limit("study.xlsx", **both, SAMPLES_READING={"sheet": "PK"}) == expected
+
+
 def test_qtc_corrected_already_with_concentrations_apart(example, expected):
     ecgs = example.assign(QTCF=example.pop("qt") / (example["rr"] / 1000) ** (1 / 3))
     saved(ecgs.drop(columns="conc"), "ecgs.csv")

@@ -68,7 +68,7 @@ def places_of(
         places["day"] = np.where(hours < -timeline.PREDOSE_HOURS, hours // 24, 1)
     carried = {name: table[name] for name in DOSES if first_of(table, name)}
     places = places.assign(time=hours, **carried)
-    _check_visits(table, _shares_a_time(table, places, "AVISIT"), title)
+    _check_visits(table, _shares_a_time(table[hours > 0], places, "AVISIT"), title)
     if time in ("ATPT", "NRRLT"):
         _check_one_reference(table, places, title)
     places = places.assign(**_groups(table.drop(columns=list(carried)), places))
@@ -113,8 +113,8 @@ def _groups(table: pd.DataFrame, places: pd.DataFrame) -> dict[str, pd.Series]:
 
 
 def _shares_a_time(table: pd.DataFrame, places: pd.DataFrame, name: str) -> pd.Series:
-    """For each original record after the dose, whether its time has several values of `name`."""
-    written = words(table, name)[(table["DTYPE"] == "") & (places["time"] > 0)]
+    """For each original record, whether its time has several values of `name`."""
+    written = words(table, name)[table["DTYPE"] == ""]
     if written.nunique() < 2:
         return pd.Series(False, written.index)
     return written.groupby([places[key] for key in places], dropna=False).transform("nunique") > 1
@@ -134,7 +134,8 @@ def _check_visits(table: pd.DataFrame, unplaced: pd.Series, title: str) -> None:
 
 def _check_one_reference(table: pd.DataFrame, places: pd.DataFrame, title: str) -> None:
     """Hours from a morning and an evening dose, or from both ends of an infusion, are not alike."""
-    if (shared := _shares_a_time(table, places, "ATPTREF")).mean() > MOST_UNLABELLED:
+    dosing_days = places["time"] >= -timeline.PREDOSE_HOURS
+    if (shared := _shares_a_time(table[dosing_days], places, "ATPTREF")).mean() > MOST_UNLABELLED:
         raise TutorlibError(
             f"In {title}, ATPTREF counts the same times from different moments: "
             f"{listed(table['ATPTREF'][shared.index[shared]].unique())}. Give each table a "

@@ -7,7 +7,7 @@ import pandas as pd
 
 from tutorlib.checks import one_of, whole_number
 from tutorlib.errors import TutorlibError
-from tutorlib.qtc import baselines, ecg_table, given_changes, people, timeline
+from tutorlib.qtc import baselines, ecg_table, evening_doses, given_changes, people, timeline
 from tutorlib.qtc.carry_over import without_carry_over
 from tutorlib.qtc.dose_groups import check_dose_groups
 from tutorlib.qtc.ecg_table import ColumnNames
@@ -173,6 +173,7 @@ def qtc_changes(
     ecgs = placed(ecgs, column(data, subject), given, record)
 
     others = data.loc[ecgs.index, ~data.columns.isin([*names, *ignored, SAMPLE_ONLY])]
+    evening_doses.check_columns(ecgs, others)
     check_replicates(ecgs, others, record)
     if names.change and not (change_checked or given_changes.is_proven(ecgs, others, names.change)):
         record.unproven_change = names.change

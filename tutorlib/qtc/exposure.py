@@ -38,10 +38,10 @@ _IF_RIGHT = "If they are right as they stand,"
 
 def cmax(rows: pd.DataFrame, analyte: str = "conc") -> pd.Series:
     """Each dose's geometric mean of its subjects' highest concentrations, lowest first."""
-    return np.exp(np.log(_peaks(rows, analyte)).groupby("treatment").mean()).sort_values()
+    return np.exp(np.log(counted_peaks(rows, analyte)).groupby("treatment").mean()).sort_values()
 
 
-def _peaks(rows: pd.DataFrame, analyte: str) -> pd.Series:
+def counted_peaks(rows: pd.DataFrame, analyte: str = "conc") -> pd.Series:
     """By dose and subject, leaving out those who have nothing on the day of that dose's peak."""
     subjects, days = ["treatment", "id"], np.ceil(rows["time"] / 24).rename("day")
     peaks = rows.groupby(subjects)[analyte].max()
@@ -62,7 +62,7 @@ def doubts(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Doubt]:
     highest, doses = cmax(active, analyte), stated_doses(active["treatment"].unique())
     _check_between_doses(highest, doses, checked)
     scheduled = rows["time"][(rows["active"] == 0) & rows["dqtc"].notna()].unique()
-    found, counted = [], _peaks(active, analyte)
+    found, counted = [], counted_peaks(active, analyte)
     for key, own in active.groupby("treatment"):
         name = str(key)
         if name not in highest:

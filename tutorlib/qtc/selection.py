@@ -38,9 +38,11 @@ class Selection:
     ) -> tuple[str, ...]:
         """What a verdict from the rows `used` rests on. Others lack an ECG, or what it `needs`."""
         subjects = used.groupby(["active", "treatment"])["id"].nunique()
+        peaks = exposure.counted_peaks(self.rows).groupby("treatment").size()
         arms = [
             f"{name} ({count(n, 'subject')}"
             + (f", Cmax {number(cmax[name])} {unit}".rstrip() if name in cmax else "")
+            + (f", from {peaks[name]} of them" if name in cmax and peaks[name] < n else "")
             + ")"
             for (_, name), n in sorted(subjects.items(), key=lambda arm: cmax.get(arm[0][1], 0))
         ]

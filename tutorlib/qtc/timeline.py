@@ -8,6 +8,7 @@ import pandas as pd
 
 from tutorlib.checks import finite_numbers, one_of
 from tutorlib.errors import TutorlibError
+from tutorlib.qtc import evening_doses
 from tutorlib.qtc.record import listed
 from tutorlib.qtc.treatments import labels
 from tutorlib.tables.columns import column, is_numeric, numeric_column, with_columns
@@ -36,6 +37,7 @@ def hours_of(written: pd.Series) -> pd.Series:
             f"dose too, give both one label. {INFUSION}"
         )
     _check_remarks(stated)
+    evening_doses.check_labels(stated)
     return written.map(stated).astype(float)
 
 
@@ -43,7 +45,11 @@ def _check_remarks(stated: dict[str, float]) -> None:
     """Times such as "2 h (from start)" and "2 h (from end)" are not replicates."""
     remarked: dict[float, tuple[str, str]] = {}
     for label, hours in stated.items():
-        if hours > 0 and (found := _REMARK.search(label)) and not re.search(r"\d", found[0]):
+        if (
+            not np.isnan(hours)
+            and (found := _REMARK.search(label))
+            and not re.search(r"\d", found[0])
+        ):
             first, remark = remarked.setdefault(hours, (label, found[0].strip().lower()))
             if remark != found[0].strip().lower():
                 raise TutorlibError(
