@@ -30,7 +30,7 @@ def test_standing_ecgs_at_a_few_times_are_refused():
         tl.qtc_changes(pd.concat([table, standing]))
 
 
-@pytest.mark.parametrize("name", ["EGEVAL", "EGPOS", "EGMETHOD"])
+@pytest.mark.parametrize("name", ["EGEVAL", "EGPOS", "EGMETHOD", "EGCAT"])
 def test_two_kinds_in_adeg_are_refused(name):
     one, other = (as_adam(table)[0] for table in read_twice("multiple doses"))
     both = pd.concat([one.assign(**{name: "First"}), other.assign(**{name: "Second"})])
@@ -45,6 +45,17 @@ def test_records_used_without_the_analysis_flag_are_counted():
     adeg["ANL01FL"] = (adeg.index >= 5).astype(int).choose(["", "Y"])
     verdict = tl.qtc_by_time(tl.qtc_changes(tl.ecgs_from_adam(adeg))).verdict()
     assert "used without ANL01FL: 5." in repr(verdict)
+
+
+def test_flags_on_averages_and_on_samples_are_counted_too():
+    adeg, adpc = as_adam(simulate("multiple doses", 0).table)
+    assert "ANL01FL" not in str(tl.ecgs_from_adam(adeg, adpc).attrs)
+    adeg["ANL01FL"] = ((adeg["DTYPE"] == "AVERAGE") & (adeg["USUBJID"] != 25)).map({True: "Y"})
+    adpc["ANL01FL"] = (adpc["USUBJID"] != 25).map({True: "Y"})
+    assert tl.ecgs_from_adam(adeg, adpc).attrs["left_out"] == [
+        f"Records of ADEG that were used without ANL01FL: {19 * 3 * 2}.",
+        "Records of ADPC that were used without ANL01FL: 20.",
+    ]
 
 
 def test_each_period_takes_its_own_treatment_variable():

@@ -6,7 +6,7 @@ import pandas as pd
 from tutorlib.errors import TutorlibError
 from tutorlib.qtc import timeline
 from tutorlib.qtc.dose_groups import MOST_DOSES
-from tutorlib.qtc.record import listed
+from tutorlib.qtc.record import StudyRecord, listed
 from tutorlib.qtc.running_days import days_within_periods
 from tutorlib.qtc.treatments import labels
 from tutorlib.qtc.unplaced import MOST_UNLABELLED
@@ -73,6 +73,18 @@ def places_of(
         _check_one_reference(table, places, title)
     places = places.assign(**_groups(table.drop(columns=list(carried)), places))
     return places if first_of(table, "APERIOD") else places.drop(columns="period")
+
+
+def count_unflagged(
+    table: pd.DataFrame, places: pd.DataFrame, used: pd.Series, title: str, record: StudyRecord
+) -> None:
+    """Say how many of the records in use the file's own analysis leaves out."""
+    flagged = words(table, "ANL01FL") == "Y"
+    if flagged.any() and not flagged[used].any():  # the flag may be on each time's average
+        at_time = flagged.groupby([places[name] for name in places], dropna=False).transform("any")
+        flagged = at_time | ~(places["time"] > 0)
+    unflagged = (used & ~flagged).sum() * flagged.any()
+    record.leave_out(f"Records of {title} that were used without ANL01FL", unflagged)
 
 
 def _period_treatments(table: pd.DataFrame, periods: pd.Series) -> pd.Series | None:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from tutorlib.checks import one_of
 from tutorlib.errors import TutorlibError, suggest
-from tutorlib.qtc.adam_places import first_of, words
+from tutorlib.qtc.adam_places import count_unflagged, first_of, words
 from tutorlib.qtc.correction import correct_qt
 from tutorlib.qtc.record import StudyRecord, listed
 from tutorlib.qtc.unplaced import MOST_UNLABELLED
@@ -20,7 +20,7 @@ PARAMETERS = {
     "qtc": ("QTCF", "QTCFAG", "QTCFR", "QTCFSB"),
 }
 AVERAGES = ("AVERAGE", "AVG", "MEAN")
-KINDS = ("EGEVAL", "EGPOS", "EGMETHOD")  # who read each ECG, in what posture, and how
+KINDS = ("EGEVAL", "EGPOS", "EGMETHOD", "EGCAT")  # reader, posture, method and purpose
 SECONDS = ("S", "SEC", "SECS", "SECOND", "SECONDS")
 
 
@@ -90,7 +90,7 @@ def _account_for_times(
     record.leave_out(what, len(long[lost].drop_duplicates(keys)), listed(kinds.unique()))
 
 
-def _check_one_kind(used: pd.DataFrame, record: StudyRecord) -> None:
+def _check_one_kind(used: pd.DataFrame) -> None:
     """A machine's reading is no replicate of a cardiologist's, nor a standing ECG of a supine."""
     for name in KINDS:
         shares = words(used, name).value_counts(normalize=True).drop("", errors="ignore")
@@ -99,8 +99,6 @@ def _check_one_kind(used: pd.DataFrame, record: StudyRecord) -> None:
                 f"ADEG has ECGs of more than one {name}: {listed(shares.index)}. Keep only the "
                 f"records that your plan analyses. If it pools them, drop the variable {name}."
             )
-    if (flagged := words(used, "ANL01FL") == "Y").any():
-        record.leave_out("Records of ADEG that were used without ANL01FL", (~flagged).sum())
 
 
 def side_by_side(
@@ -126,7 +124,9 @@ def side_by_side(
     only_derived &= long["time"].notna() | ~original.groupby(period, dropna=False).transform("any")
     wanted = long["name"].notna() & (original | (only_derived & adeg["DTYPE"].isin(AVERAGES)))
     _account_for_times(adeg, long, wanted, bool({"qt", "qtc"} & set(stated)), record)
-    _check_one_kind(adeg[wanted & long["time"].notna()], record)
+    timed = wanted & long["time"].notna()
+    _check_one_kind(adeg[timed & (long["name"] == next(iter(codes)))])
+    count_unflagged(adeg, places, timed, "ADEG", record)
     if "BASETYPE" in adeg:  # each kind of baseline repeats the records
         repeat = long.groupby([*keys, "name", words(adeg, "BASETYPE")], dropna=False).cumcount()
         wanted &= ~long.assign(repeat=repeat).duplicated()

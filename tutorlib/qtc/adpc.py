@@ -6,7 +6,7 @@ import pandas as pd
 
 from tutorlib.checks import one_of
 from tutorlib.errors import TutorlibError
-from tutorlib.qtc.adam_places import first_of, words
+from tutorlib.qtc.adam_places import count_unflagged, first_of, words
 from tutorlib.qtc.record import StudyRecord, listed
 from tutorlib.qtc.treatments import as_list
 from tutorlib.tables.columns import column, is_missing
@@ -36,11 +36,12 @@ def samples_of(
     if analyte is None and len(candidates) != 1:
         raise TutorlibError(
             f"ADPC has the analytes {present!r}. Name the drug's with analyte=, in a list with any "
-            "positive control's."
+            "positive control's, if no sample has both."
         )
     chosen = [str(code).upper() for code in as_list(analyte or candidates)]
     unused = [code for code in candidates if code not in chosen]
     record.leave_out("Analytes of ADPC left out", len(unused), listed(unused))
+    count_unflagged(adpc, places, wanted & adpc["PARAMCD"].isin(chosen), "ADPC", record)
     value = column(adpc, "AVAL").astype(object)
     if reported := first_of(adpc, "AVALC", "PCSTRESC"):  # "BLQ", for qtc_changes' blq= to settle
         below = words(adpc, reported).map(is_below_limit)

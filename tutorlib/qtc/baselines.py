@@ -162,8 +162,12 @@ def from_ecgs(points: pd.DataFrame, matched: bool) -> pd.DataFrame:
 
 def with_baselines(points: pd.DataFrame, rule: str, record: StudyRecord) -> pd.DataFrame:
     """The periods that have a baseline. The others are refused, or dropped on request."""
-    periods = points.groupby("occasion")
-    lacking = periods["baseline"].transform("count") == 0
+    periods = points.assign(unmatched=points["baseline"].isna() & points["qtc"].notna())
+    periods = periods.groupby("occasion")
+    # With no baseline day, the time just before the dose would still find a match at 24 h.
+    lacking = (periods["baseline"].transform("count") == 0) | (
+        periods["unmatched"].transform("mean") > 0.7
+    )
     if not lacking.any():
         return points
     _check_not_relabelled(points[lacking], points[~lacking])
@@ -176,8 +180,8 @@ def with_baselines(points: pd.DataFrame, rule: str, record: StudyRecord) -> pd.D
             else (", or add missing_baseline='drop' to leave these out")
         )
         raise TutorlibError(
-            f"Periods with no baseline QTc: {count} ({named}). Check baseline_time= and that "
-            f"baseline rows name their treatment{advice}."
+            f"Periods with no baseline QTc: {count} ({named}). Check baseline_time= or "
+            f"baseline_day=, and that baseline rows name their treatment{advice}."
             + (f" {ONE_BASELINE}" if points["period"].nunique() > 1 else "")
         )
     record.leave_out("Periods left out for lack of a baseline", count, named)

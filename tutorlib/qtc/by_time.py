@@ -14,7 +14,7 @@ from tutorlib.qtc.meals import unlike_in_meals
 from tutorlib.qtc.model import analytes
 from tutorlib.qtc.record import Doubt, listed
 from tutorlib.qtc.selection import Selection, Treatments, select
-from tutorlib.qtc.treatments import as_list, says, stated_doses
+from tutorlib.qtc.treatments import as_list, is_single_dose, says, stated_doses
 from tutorlib.qtc.verdict import (
     SENSITIVITY,
     THRESHOLD,
@@ -171,6 +171,7 @@ class QtcByTime(ShownAsSummary):
         cautions += [
             f"{dose} has no ECGs after {end:g} h, so this does not cover later days on it."
             for dose, end in ends[ends + 24 <= ends.max()].items()
+            if not is_single_dose(str(dose), doses)
         ]
         used = used[used["ddqtc"].notna() | (used["active"] == 0)]
         basis = self.selection.basis(

@@ -19,6 +19,7 @@ from tutorlib.qtc.peaks import (
     missed_by_all,
     missed_by_some,
     missed_on_later_days,
+    placebo_alongside,
 )
 from tutorlib.qtc.record import PREFIX, Doubt, listed, vouch_for
 from tutorlib.qtc.treatments import is_single_dose, stated_doses
@@ -61,7 +62,7 @@ def doubts(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Doubt]:
     active = rows[rows["active"] == 1]
     highest, doses = cmax(active, analyte), stated_doses(active["treatment"].unique())
     _check_between_doses(highest, doses, checked)
-    scheduled = rows["time"][(rows["active"] == 0) & rows["dqtc"].notna()].unique()
+    times = rows[["id", "occasion", "treatment", "active", "time", "dqtc"]]
     found, counted = [], counted_peaks(active, analyte)
     for key, own in active.groupby("treatment"):
         name = str(key)
@@ -73,6 +74,7 @@ def doubts(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Doubt]:
         wide = own.set_index(["id", "occasion", "time"])[analyte].unstack()
         expected = expected_profiles(wide)
         filled = filled_profiles(wide, expected).max(axis=1)
+        scheduled = placebo_alongside(times, name).dropna(subset="dqtc")["time"].unique()
         found += missed_by_some(name, wide, filled, counted[name].index)
         found += missed_by_all(name, wide, expected, scheduled) + _capped(name, own[analyte])
         if name not in checked:

@@ -15,6 +15,14 @@ NEAR_PEAK = 0.8  # a time of day with this share of the peak stands for it
 ACCUMULATED = 1.1  # a later trough this many times an earlier one shows that dosing went on
 
 
+def placebo_alongside(rows: pd.DataFrame, treatment: str) -> pd.DataFrame:
+    """The placebo rows on this dose's schedule. Pooled cohorts may end days sooner or later."""
+    placebo, end = rows[rows["active"] == 0], rows["time"][rows["treatment"] == treatment].max()
+    ends = placebo.groupby(["id", "occasion"])["time"].transform("max")
+    alongside = placebo[(ends - end).abs() <= 24]
+    return alongside if alongside["id"].nunique() > 1 else placebo
+
+
 def expected_profiles(wide: pd.DataFrame) -> pd.DataFrame:
     """Each log concentration as its period's level plus its time's, fitted by medians."""
     found = wide.to_numpy() > 0

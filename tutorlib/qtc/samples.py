@@ -56,7 +56,8 @@ def join_samples(
     if len(rivals := distinct[distinct.duplicated(shared)]):
         raise TutorlibError(
             f"Samples that match the same ECGs as another, with a different value: {len(rivals)} "
-            f"({', '.join(shared)}: {described(rivals)}). Keep one sample for each time, with any "
+            f"({', '.join(shared)}: {described(rivals)}). Keep one sample and one analyte for each "
+            "time, with any "
             "metabolite in a column of its own for metabolite=. Or give both tables the column "
             "that tells them apart: the treatment, day= or period=."
         )

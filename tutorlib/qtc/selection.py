@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from tutorlib.errors import TutorlibError, suggest
 from tutorlib.qtc import exposure, given_changes
 from tutorlib.qtc.changes import QtcRows
+from tutorlib.qtc.peaks import placebo_alongside
 from tutorlib.qtc.people import design_of, less_placebo
 from tutorlib.qtc.record import Doubt, StudyRecord, listed, occasions_named
 from tutorlib.qtc.samples import SAMPLE_ONLY
@@ -101,7 +102,7 @@ class Selection:
             self.rows[~self.rows[SAMPLE_ONLY].eq(True)] if SAMPLE_ONLY in self.rows else self.rows
         )
         own, due = rows["time"][rows["treatment"] == treatment], np.array([])
-        for times in (own, rows["time"][rows["active"] == 0]):
+        for times in (own, placebo_alongside(rows, treatment)["time"]):
             counts = times.value_counts()
             most = counts.groupby(np.ceil(counts.index / 24)).transform("max")
             due = np.union1d(due, counts.index[counts > most / 2])

@@ -1,0 +1,46 @@
+"""Single and multiple ascending doses share a placebo, but each has its own schedule."""
+
+import pandas as pd
+import pytest
+from qt_studies import simulate
+
+import tutorlib as tl
+
+
+def pooled(tail, troughs, before=-0.5, effect=0):
+    """Simulated: single doses followed to the hours `tail`, and ten days with these troughs."""
+    single = simulate("ascending doses", 0, effect, doses=(100, 200)).table.assign(day=1)
+    last = single[single["time"] == 24]
+    tails = [last.assign(time=h, conc=last["conc"] * 0.93 ** (h - 24)) for h in tail]
+    daily = simulate("multiple doses", 1, effect, days=(1, *troughs, 10)).table
+    daily = daily[daily["day"].isin([1, 10]) | (daily["time"] == 0)]
+    daily = daily.assign(
+        subject=daily["subject"] + 100, treatment=daily["treatment"].str.replace("mg", "mg QD")
+    )
+    table = pd.concat([single, *tails, daily])
+    return table.assign(time=table["time"].replace(0, before))
+
+
+@pytest.mark.parametrize("before", [0, -0.5])
+@pytest.mark.parametrize("troughs", [(4, 7), (3, 5)])
+@pytest.mark.parametrize("tail", [(48,), (36, 48), (48, 72), (72, 96)])
+def test_no_dose_is_held_to_another_cohorts_times(tail, troughs, before):
+    changes = tl.qtc_changes(pooled(tail, troughs, before), day="day")
+    verdict = tl.concentration_qtc(changes).verdict()
+    assert verdict.excluded and "missing at" not in repr(verdict)
+    by_time = repr(tl.qtc_by_time(changes).verdict())
+    assert "too few ECGs" not in by_time and "later days" not in by_time
+
+
+def test_a_peak_that_its_own_placebo_has_is_still_missed():
+    table = pooled((48,), (4, 7), effect=14)
+    peak = table.eval("treatment == '400 mg QD' and day == 10 and 0.5 < time <= 8")
+    verdict = tl.concentration_qtc(tl.qtc_changes(table[~peak], day="day")).verdict()
+    assert not verdict.excluded and "missing at 217, 218" in repr(verdict)
+
+
+def test_a_baseline_day_that_only_some_cohorts_have_is_refused():
+    table = pooled((48,), (4, 7))
+    day_before = table.query("subject > 100 and day == 1").assign(day=-1, conc=0)
+    with pytest.raises(tl.TutorlibError, match=r"no baseline QTc: 22 .*baseline_day="):
+        tl.qtc_changes(pd.concat([table, day_before]), day="day", baseline_day=-1)
