@@ -44,3 +44,21 @@ def test_a_baseline_day_that_only_some_cohorts_have_is_refused():
     day_before = table.query("subject > 100 and day == 1").assign(day=-1, conc=0)
     with pytest.raises(tl.TutorlibError, match=r"no baseline QTc: 22 .*baseline_day="):
         tl.qtc_changes(pd.concat([table, day_before]), day="day", baseline_day=-1)
+
+
+def test_a_single_dose_is_not_compared_with_a_lower_one_that_accumulates():
+    table = pooled((48,), (4, 7)).replace({"200 mg": "800 mg"})
+    table["conc"] *= 1 + 3 * (table["treatment"] == "800 mg") + 5 * (table["day"] > 1)
+    analysis = tl.concentration_qtc(tl.qtc_changes(table, day="day"))
+    assert analysis.cmax["400 mg QD"] > 2 * analysis.cmax["800 mg"]
+    assert "Cmax is only" not in " ".join(analysis.notes)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_low_dose_around_the_assays_limit_raises_no_doubt(seed):
+    table = simulate("ascending doses", seed, 0, doses=(50, 400), per_arm=12).table
+    limit = table.query("treatment == '50 mg' and time == 3")["conc"].quantile(0.25)
+    analysis = tl.concentration_qtc(
+        tl.qtc_changes(table.assign(conc=table["conc"] * (table["conc"] > limit)))
+    )
+    assert analysis.verdict().excluded and "On 50 mg" not in " ".join(analysis.notes)

@@ -28,6 +28,7 @@ from tutorlib.results import number
 UNIT_GAP = 20  # no smaller ratio between neighbouring subjects' peaks is taken for another unit
 DOSE_GAP = 50  # nor between doses, once their amounts are allowed for
 OUT_OF_ORDER = 2  # a lower dose with this many times the Cmax casts doubt on a higher one's
+NEAR_LIMIT = 5  # times the lowest concentration that was measured
 CLUSTER_P = 0.02  # two clusters of peaks must be this unlikely by chance,
 CLEAR_RATIO, SUSPECT_RATIO = 2.5, 1.7  # and their geometric means this far apart
 USUAL_SD, WIDE_SD = 0.65, 0.8  # of log Cmax: coefficients of variation of 73% and 95%
@@ -64,6 +65,7 @@ def doubts(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Doubt]:
     _check_between_doses(highest, doses, checked)
     times = rows[["id", "occasion", "treatment", "active", "time", "dqtc"]]
     found, counted = [], counted_peaks(active, analyte)
+    lowest = active[analyte][active[analyte] > 0].min()
     for key, own in active.groupby("treatment"):
         name = str(key)
         if name not in highest:
@@ -75,6 +77,9 @@ def doubts(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Doubt]:
         expected = expected_profiles(wide)
         filled = filled_profiles(wide, expected).max(axis=1)
         scheduled = placebo_alongside(times, name).dropna(subset="dqtc")["time"].unique()
+        is_faint = doses[name] <= doses.max() / 4 and highest[name] < NEAR_LIMIT * lowest
+        if is_faint:  # its zeros are below the assay's limit, and its Cmax decides nothing
+            continue
         found += missed_by_some(name, wide, filled, counted[name].index)
         found += missed_by_all(name, wide, expected, scheduled) + _capped(name, own[analyte])
         if name not in checked:
@@ -84,7 +89,7 @@ def doubts(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Doubt]:
                 _check_holes(name, wide, expected)
                 _check_between_days(name, expected.median())
             found += _unlike_subjects(name, wide, expected, doses[name], checked)
-    compared = _cut_short(rows, analyte) + _out_of_order(highest, doses)
+    compared = _cut_short(rows, analyte) + _out_of_order(active, analyte, doses)
     found += [doubt for doubt in compared if doubt.treatment not in checked]
     return [doubt._replace(reason=PREFIX[analyte] + doubt.reason) for doubt in found]
 
@@ -160,11 +165,14 @@ def _cut_short(rows: pd.DataFrame, analyte: str) -> list[Doubt]:
     return found
 
 
-def _out_of_order(highest: pd.Series, doses: pd.Series) -> list[Doubt]:
+def _out_of_order(active: pd.DataFrame, analyte: str, doses: pd.Series) -> list[Doubt]:
     """High doses whose Cmax is far below a lower dose's, as when a dilution is not allowed for."""
-    found, doses = [], doses[highest.index]
-    for name in doses.index[doses > doses.max() / 4]:
-        lower = highest[(doses > 0) & (doses < doses[name])]
+    found, measured = [], active[["id", "treatment", "time", analyte]][active[analyte] > 0]
+    ends = measured.groupby("treatment")["time"].max()
+    for name in ends.index[doses[ends.index] > doses[ends.index].max() / 4]:
+        # Over the same days, since a lower dose may go on and accumulate.
+        highest = cmax(measured[measured["time"] <= max(ends[name], 24)], analyte)
+        lower = highest[doses[highest.index].between(0, doses[name], inclusive="neither")]
         if lower.max() > OUT_OF_ORDER * highest[name]:
             other = lower.idxmax()
             reason = (
