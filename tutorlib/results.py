@@ -41,6 +41,11 @@ def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
+def with_unit(name: str, unit: str) -> str:
+    """A column's name may have its unit already."""
+    return f"{name} ({unit})" if unit and f"({unit})" not in name else name
+
+
 def told_apart(names: Iterable[str], reserved: Container[str]) -> list[str]:
     """A user's names, in backticks where a result has an entry of its own by that name."""
     return [f"`{name}`" if name in reserved else name for name in names]

@@ -9,6 +9,11 @@ import tutorlib as tl
 
 NUMBER, WRITTEN = "02-odds-ratio", "02-explain-odds-ratio"
 RESTART = "window.jupyterapp.shell.currentWidget.sessionContext.restartKernel()"
+EVALUATE = """async code => {
+    const { kernel } = window.jupyterapp.shell.currentWidget.sessionContext.session;
+    const reply = await kernel.requestExecute({ code: "", user_expressions: { code } }).done;
+    return reply.content.user_expressions.code.data["text/plain"];
+}"""
 
 
 @pytest.fixture
@@ -52,6 +57,8 @@ def test_answers_outlast_a_restart_until_a_reset(learners_lab, run, page, click,
         each.get_by_text("Correct.").wait_for()
     assert written.get_by_role("textbox").input_value() == "They share a patient."
     assert analysis.get_by_role("textbox").first.input_value() == answer
+    loaded = page.evaluate(EVALUATE, "tl.question('01-analyse').data.to_csv()")
+    assert loaded == repr(tl.question("01-analyse", 1).data.to_csv())
 
     progress.get_by_role("button", name="Reset").hover()
     assert number.bounding_box()["y"] < 0
@@ -99,7 +106,8 @@ def test_typing_that_a_busy_kernel_never_took_outlasts_a_restart(
     learners_lab, run, page, click, retype
 ):
     name = "10-within-and-cause"
-    run(f'tl.question("{name}")', 'tl.question("06-combined-sd")')
+    run(*(f'tl.question("{each}")' for each in (name, "06-combined-sd", "15-smaller-error")))
+    choice = page.locator(".tq-live").nth(2)
     written, number = (page.locator(".tq-live").nth(i).get_by_role("textbox").first for i in (0, 1))
     stored = learners_lab.root / "my-answers" / f"{name}.answer.json"
     nothing_held = "!Object.keys(localStorage).some((key) => key.startsWith('tutorlib-draft'))"
@@ -111,6 +119,7 @@ def test_typing_that_a_busy_kernel_never_took_outlasts_a_restart(
     }""")
     page.keyboard.type("\nTime confounds it.")
     retype(number, "1.28")
+    click(choice.locator(".tq-option").nth(1))
     page.evaluate(RESTART)
     written.wait_for(state="hidden")
     assert "confounds" not in stored.read_text()
@@ -120,6 +129,7 @@ def test_typing_that_a_busy_kernel_never_took_outlasts_a_restart(
     page.wait_for_function(nothing_held)
     assert written.input_value() == 'Not "quite" <b>.\nTime confounds it.'
     assert number.input_value() == "1.28"
+    assert choice.locator(".tq-option .mod-primary").inner_text() == "B"
     assert "confounds" in stored.read_text()
 
 

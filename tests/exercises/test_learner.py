@@ -119,9 +119,24 @@ def test_an_answer_is_right_to_its_own_figures_and_has_enough(name, right, rough
         assert {x: verdict(name, x).status for x in answers} == dict.fromkeys(answers, status)
 
 
+@pytest.mark.parametrize(
+    "name, given, status",
+    [
+        ("07-crossing", "at 150 mg", "correct"),
+        ("07-crossing", "0.9/0.6 x 100 = 150", "correct"),
+        ("07-crossing", "0.9/0.6 x 100 = 151", "wrong"),
+        ("07-crossing", 149, "wrong"),
+        ("06-combined-sd", 1.281, "correct"),
+        ("06-combined-sd", 1.285, "wrong"),
+    ],
+)
+def test_a_step_with_no_figures_to_lose_leaves_no_room(name, given, status):
+    assert verdict(name, given).status == status
+
+
 def test_too_few_figures_earn_no_points_and_no_miss():
     result = verdict("13-upper-limit", 10)
-    assert result.points == 0 and result.text.endswith("Give 2 decimal places.")
+    assert result.points == 0 and "Give 2 decimal places." in result.text
     assert history.states() == history.misses() == {}
 
 

@@ -48,6 +48,7 @@ class Question:
 
     def __init__(self, definition: Definition, seed: int = 0, *, keeps: bool = False) -> None:
         self.definition, self.keeps = definition, keeps
+        self.resumes = False  # whether it follows the variant that the learner last chose
         self.on_first_try: Callable[[bool], None] = lambda right: None
         self.start(seed)
 
@@ -60,6 +61,9 @@ class Question:
         self._stored = {key: "" for key, part in self._parts.items() if part["kind"] == "open"}
         self._first_try: bool | None = None  # until it is solved, missed or given up
         self.hints_taken: list[str] = []
+
+    def resume(self) -> None:
+        self.start(kept.read(self.definition.name)["variant"] if self.resumes else self.seed)
 
     @property
     def has_variants(self) -> bool:

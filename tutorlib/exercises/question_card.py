@@ -34,15 +34,20 @@ class QuestionCard(Question, Card):
         return QuestionWidget(self).box
 
 
-def question(name: str | Definition, variant: int = 0) -> QuestionCard:
+def question(name: str | Definition, variant: int | None = None) -> QuestionCard:
     """Ask a question, and check its answer.
 
     name: that of a question in the course, or one of your own definitions.
-    variant: 0 is the one in the lesson, and any other whole number gives fresh values.
+    variant: 0 is the one in the lesson, and any other whole number gives fresh values. By
+        default, the one that you last chose with "Another variant".
 
     Returns a card, which shows when it ends a notebook's cell.
 
     >>> tl.question("06-combined-sd")
     """
     definition = name if isinstance(name, Definition) else bank.find(name)
-    return QuestionCard(definition, variant, keeps=True)
+    card = QuestionCard(definition, 0 if variant is None else variant, keeps=True)
+    if variant is None and definition.has_variants:
+        card.resumes = True
+        card.resume()
+    return card

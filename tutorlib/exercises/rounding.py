@@ -24,11 +24,9 @@ def half_unit(decimals: int) -> float:
     return 0.5 * 10.0**-decimals
 
 
-def step_error(value: float, decimals: int | None) -> float:
-    """The largest error of a step kept to three decimals or three figures, whichever is coarser."""
-    if decimals is None:
-        decimals = min(STEP_DIGITS, _decimals_for(value, STEP_DIGITS)) if value else STEP_DIGITS
-    return half_unit(decimals)
+def _step_decimals(value: float) -> int:
+    """A step is kept to three decimals or three figures, whichever is coarser."""
+    return min(STEP_DIGITS, _decimals_for(value, STEP_DIGITS)) if value else STEP_DIGITS
 
 
 class Steps:
@@ -37,11 +35,14 @@ class Steps:
     def __init__(self, nudged: int | None = None) -> None:
         self.nudged = nudged
         self.count = 0
+        self._exact = True  # until a step has figures to lose
 
     def __call__(self, value: float, decimals: int | None = None) -> float:
         self.count += 1
         value = float(value)
-        return value + step_error(value, decimals) if self.count - 1 == self.nudged else value
+        decimals = _step_decimals(value) if decimals is None else decimals
+        self._exact &= abs(round(value, decimals) - value) < FLOAT_NOISE
+        return value + half_unit(decimals) * (self.count - 1 == self.nudged and not self._exact)
 
 
 def slack(value: float, nudged_values: Sequence[float]) -> float:

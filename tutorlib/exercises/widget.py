@@ -71,18 +71,23 @@ class PartWidget:
             self.rows.append(self._entry)
         if self._entry:
             self._entry.observe(lambda change: on_edit(change.new), "value")
-            self.rows.append(self._receipt)
         elif part["kind"] == "function" and given:  # it may have been written in the book
             self.rows.append(widgets.HTML(fragment("kept_function", given)))
-        for key, text in part.get("options", {}).items():
-            self._options[key] = button(key, partial(self._choose, key))
-            row = widgets.HBox([self._options[key], widgets.HTML(to_html(text))])
-            self.rows.append(row.add_class("tq-option"))
+        if "options" in part:
+            self.rows.append(
+                widgets.VBox([self._option(*each) for each in part["options"].items()])
+            )
         self._select(given if self._options else "")
-        self.rows += [self.verdict, self.earlier]
+        self.rows += [self._receipt, self.verdict, self.earlier]
+
+    def _option(self, key: str, text: str) -> widgets.HBox:
+        self._options[key] = button(key, partial(self._choose, key))
+        return widgets.HBox([self._options[key], widgets.HTML(to_html(text))]).add_class(
+            "tq-option"
+        )
 
     def confirm_kept(self, slot: str) -> None:
-        """Tell the browser how much of the typing has arrived, so that it holds only the rest."""
+        """Tell the browser what has arrived, so that it holds an answer no longer than it must."""
         self._receipt.value = fragment("draft", slot, self.given)
 
     def _select(self, chosen: str) -> None:
@@ -101,7 +106,8 @@ class PartWidget:
 
 class QuestionWidget:
     def __init__(self, question: Question) -> None:
-        self.question, self._name, self._first = question, question.definition.name, question.seed
+        self.question, self._name = question, question.definition.name
+        self._first = 0 if question.resumes else question.seed
         self._later = AfterTyping()
         self._body, self._help, self._footer = widgets.VBox(), widgets.HTML(), widgets.HTML()
         self._kinds = {part["kind"] for part in question.variant["parts"]}
@@ -127,9 +133,7 @@ class QuestionWidget:
         return button(label, partial(self._later, action), **options)
 
     def _resume(self) -> None:
-        """Show the variant that the learner left, unless the cell asks for a particular one."""
-        is_free = self.question.has_variants and not self._first
-        self.question.start(answers.read(self._name)["variant"] if is_free else self._first)
+        self.question.resume()
         self._draw()
 
     def _draw(self) -> None:
@@ -194,6 +198,6 @@ class QuestionWidget:
 
     def _move_to(self, seed: int) -> None:
         self.question.start(seed)
-        if self.question.keeps and not self._first:
+        if self.question.resumes:
             answers.keep_variant(self._name, seed)
         self._draw()

@@ -23,6 +23,7 @@ from tutorlib.plots.fit_data import cloud, grid_for, space_by_ratio
 from tutorlib.plots.marks import band, curve, intervals, label
 from tutorlib.plots.style import AXIS
 from tutorlib.plots.text import legend_above, literal
+from tutorlib.results import with_unit
 
 WIDE_RANGE = 30
 
@@ -95,7 +96,7 @@ def exposure_response(
         )
     _label_groups(ax, observed, (scale.transform(medians.to_numpy()) - ends[0]) / np.ptp(ends))
     ax.set(
-        xlabel=literal(f"{name} ({unit})" if unit else name) + (", log scale" if log else ""),
+        xlabel=literal(with_unit(name, unit)) + (", log scale" if log else ""),
         ylabel="Probability of response",
         ylim=(-0.03, max(1.03, ax.get_ylim()[1])),
         yticks=np.linspace(0, 1, 6),
@@ -118,7 +119,7 @@ def _of_measurements(
     curve(ax, x, line["estimate"], "fit", label="Mean, 95% band")
     if log is not None and switch("log", log):
         space_by_ratio(ax, np.abs(observed[observed != 0]).min())
-    ax.set(xlabel=literal(f"{name} ({unit})" if unit else name), ylabel=literal(fit.model.outcome))
+    ax.set(xlabel=literal(with_unit(name, unit)), ylabel=literal(fit.model.outcome))
     legend_above(ax)
     return ax
 

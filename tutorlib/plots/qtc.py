@@ -15,6 +15,7 @@ from tutorlib.plots.text import legend_above, literal
 from tutorlib.qtc.analysis import ConcentrationQtc
 from tutorlib.qtc.assumptions import HEART_RATE_LIMIT, LARGE_RESIDUAL, OUTLIERS
 from tutorlib.qtc.by_time import QtcByTime
+from tutorlib.results import with_unit
 
 TimeCourse = ConcentrationQtc | QtcByTime
 
@@ -33,7 +34,7 @@ def _check(analysis: object, by_time: bool = False) -> None:
 
 
 def _conc_label(analysis: ConcentrationQtc, name: str = "Concentration") -> str:
-    return literal(f"{name} ({analysis.unit})" if analysis.unit else name)
+    return literal(with_unit(name, analysis.unit))
 
 
 def _effects(analysis: ConcentrationQtc, grid: np.ndarray) -> pd.DataFrame:

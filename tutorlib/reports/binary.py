@@ -25,7 +25,7 @@ from tutorlib.fits.logistic import LogisticFit
 from tutorlib.plots.exposure_response import exposure_response
 from tutorlib.plots.text import ratio_with_interval
 from tutorlib.reports.page import Page, ed50_in_words, interval_headers
-from tutorlib.results import Estimate, count, with_interval
+from tutorlib.results import Estimate, count, with_interval, with_unit
 
 NOT_STATED = "Not stated."
 ASSOCIATION = (
@@ -74,7 +74,7 @@ class Scenario:
 
     @property
     def heading(self) -> str:
-        return f"{self.exposure} ({self.unit})" if self.unit else self.exposure
+        return with_unit(self.exposure, self.unit)
 
     @property
     def grid(self) -> pd.DataFrame:

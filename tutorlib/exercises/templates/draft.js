@@ -1,16 +1,17 @@
-// Runs whenever the kernel says what it has kept of the box above. A busy kernel takes in no typing,
-// and a restart would lose it, so until then this browser holds it.
+// Runs whenever the kernel says what it has kept of the answer above. A busy kernel takes in no
+// typing or choice, and a restart would lose it, so until then this browser holds it.
 const { slot, kept } = this.dataset;
 const key = `tutorlib-draft:${slot}`;
-const box = this.closest(".widget-html").previousElementSibling.querySelector("textarea, input");
+const controls = this.closest(".widget-html").previousElementSibling;
 const draft = localStorage.getItem(key);
 if (draft === kept) localStorage.removeItem(key);
-if (!box.dataset.watched) {
-  box.dataset.watched = true;
-  box.addEventListener("input", () => localStorage.setItem(key, box.value));
-  if (draft !== null && draft !== kept) {
-    const replaces = box.matches("input") || draft.startsWith(kept);
-    box.value = replaces ? draft : `${kept}\n\n${draft}`;
-    box.dispatchEvent(new Event("input", { bubbles: true }));
-  }
-}
+if (controls.dataset.watched) return;
+controls.dataset.watched = true;
+const box = controls.querySelector("textarea, input");
+const options = [...controls.querySelectorAll("button")];
+box?.addEventListener("input", () => localStorage.setItem(key, box.value));
+for (const option of options) option.addEventListener("click", () => localStorage.setItem(key, option.textContent));
+if (draft === null || draft === kept) return;
+if (!box) return options.find((option) => option.textContent === draft)?.click();
+box.value = box.matches("input") || draft.startsWith(kept) ? draft : `${kept}\n\n${draft}`;
+box.dispatchEvent(new Event("input", { bubbles: true }));
