@@ -94,3 +94,32 @@ def test_a_sample_on_the_day_before_moves_no_time():
         for each in (adpc, pd.concat([adpc, early]))
     )
     pd.testing.assert_series_equal(*found)
+
+
+def test_samples_timed_from_their_own_analytes_dose_are_refused_and_the_advice_works():
+    adeg, adpc = tables()
+    adeg = adeg.assign(
+        AVISIT="Day " + adeg["APERDAY"].astype(str), ATPT=adeg["NRRLT"].astype(str) + " h"
+    )
+    late = adpc["NFRLT"] > 24
+    hours = adpc["NFRLT"] - 144 * late
+    adpc = adpc.assign(
+        AVISIT=late.map({False: "Day 1", True: "Day 7"}), ATPT=hours.astype(str) + " h"
+    )
+    own = adpc.assign(NFRLT=hours)[late]
+    with pytest.raises(tl.TutorlibError, match=r"DAY 7, 0.5 H is 0.5 h .* 144.5 h in ADEG.*'ATPT'"):
+        tl.ecgs_from_adam(adeg, own)
+    expected = tl.ecgs_from_adam(adeg, adpc[late])
+    pd.testing.assert_frame_equal(tl.ecgs_from_adam(adeg, own, time="ATPT"), expected)
+
+
+def test_a_baseline_days_last_time_on_its_calendar_day_is_asked_about():
+    table = simulate("baseline day", 0).table
+    calendar = table["day"].mask(table["time"] == 24, table["day"].map({-1: 1, 1: 2, 7: 8}))
+    with pytest.raises(tl.TutorlibError, match="the first lacks 24 h.*calendar days"):
+        tl.qtc_changes(table.assign(day=calendar), day="day", baseline_day=-1)
+
+
+def test_a_list_of_columns_is_refused():
+    with pytest.raises(tl.TutorlibError, match="dose= takes one column"):
+        tl.qtc_changes(simulate("parallel", 0).table, dose=["dose", "part"])

@@ -53,10 +53,10 @@ def test_adam_keeps_a_variable_that_splits_a_treatment(tables):
     table["conc"] *= np.where(table["subject"] % 2, 2.5, 1)
     adam = list(as_adam(table))
     for k in tables:
-        adam[k] = adam[k].assign(MEAL=np.where(adam[k]["USUBJID"] % 2, "Y", "N"))
-    with pytest.raises(tl.TutorlibError, match="dose='MEAL'"):
+        adam[k] = adam[k].assign(CRUSHED=np.where(adam[k]["USUBJID"] % 2, "Y", "N"))
+    with pytest.raises(tl.TutorlibError, match="dose='CRUSHED'"):
         tl.qtc_changes(tl.ecgs_from_adam(*adam))
-    cmax = tl.concentration_qtc(tl.qtc_changes(tl.ecgs_from_adam(*adam), dose="MEAL")).cmax
+    cmax = tl.concentration_qtc(tl.qtc_changes(tl.ecgs_from_adam(*adam), dose="CRUSHED")).cmax
     peaks = table.query("treatment == '400 mg' and subject % 2 == 1").groupby("subject")["conc"]
     assert cmax["400 mg Y"] == pytest.approx(np.exp(np.log(peaks.max()).mean()))
 
@@ -77,3 +77,38 @@ def test_meals_within_every_period_and_sequences_of_meals_change_no_label():
     lunch = np.where(table["time"] > 4, "fed", "fasted")
     order = np.where(table["subject"] % 2, "Fed-Fasted", "Fasted-Fed")
     assert "fed" not in repr(analyse(table.assign(state=lunch, order=order)).verdict())
+
+
+@pytest.mark.parametrize("meal", ["(high-fat)", "(with food)", "(non-fasted)", "after breakfast"])
+def test_other_words_for_a_meal_feed_nobody_else(meal):
+    table = with_a_meal(12, ("Placebo", "Placebo"))
+    names = {"400 mg fed": f"400 mg {meal}", "100 mg": "100 mg (fasted)"}
+    doses = list(names.values())
+    verdict = analyse(table.replace(names), drug=doses).verdict()
+    assert not verdict.excluded and f"give one to 400 mg {meal} but not to Placebo" in repr(verdict)
+    assert "Placebo fed" not in repr(verdict)
+
+
+@pytest.mark.parametrize(
+    "name, states",
+    [
+        ("state", ("High-fat meal", "Fasted", "Not applicable")),
+        ("state", ("With food", "Without food", "N/A")),
+        ("Food", ("Y", "N", "N")),
+        ("FED", (1, 0, 0)),
+    ],
+)
+def test_only_the_periods_with_a_meal_are_fed(name, states):
+    table = with_a_meal(12, ("Placebo", "Placebo"))
+    state = table["treatment"].map(
+        dict(zip(["400 mg fed", "100 mg", "Placebo"], states, strict=True))
+    )
+    apart = table.replace("400 mg fed", "400 mg").assign(**{name: state})
+    assert repr(analyse(apart).verdict()) == repr(analyse(table).verdict())
+
+
+def test_an_unknown_word_beside_fasted_is_asked_about():
+    table = with_a_meal(12, ("Placebo", "Placebo")).replace("400 mg fed", "400 mg")
+    table["state"] = np.where(table["treatment"] == "400 mg", "HF", "Fasted")
+    with pytest.raises(tl.TutorlibError, match="has 'Fasted' and 'HF'.*ignore='state'"):
+        analyse(table)

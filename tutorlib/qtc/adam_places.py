@@ -71,6 +71,8 @@ def places_of(
     _check_visits(table, _shares_a_time(table[hours > 0], places, "AVISIT"), title)
     if time in ("ATPT", "NRRLT"):
         _check_one_reference(table, places, title)
+    if placed:
+        _check_placed_alike(table, places, *placed)
     places = places.assign(**_groups(table.drop(columns=list(carried)), places))
     return places if first_of(table, "APERIOD") else places.drop(columns="period")
 
@@ -141,6 +143,29 @@ def _check_visits(table: pd.DataFrame, unplaced: pd.Series, title: str) -> None:
             "variable that has the day of dosing, such as 1 or 7, in each table: ADY may serve. If "
             "a washout comes between them, start the days again at 1 and add period='AVISIT'. Take "
             "out unscheduled visits."
+        )
+
+
+def _check_placed_alike(
+    adpc: pd.DataFrame, sampled: pd.DataFrame, adeg: pd.DataFrame, places: pd.DataFrame
+) -> None:
+    """NFRLT may count from each analyte's own first dose, and so put a sample on another day."""
+    if not all(first_of(table, name) for table in (adpc, adeg) for name in ("AVISIT", "ATPT")):
+        return
+    ours, theirs = (
+        at[["subject", "time"]]
+        .astype({"subject": str})
+        .assign(visit=words(table, "AVISIT"), point=words(table, "ATPT"))[at["time"] > 0]
+        .drop_duplicates()
+        for table, at in ((adpc, sampled), (adeg, places))
+    )
+    pairs = ours.reset_index().merge(theirs, on=["subject", "visit", "point"], suffixes=("", "_"))
+    apart = (pairs["time"] - pairs["time_"]).abs().groupby(pairs["index"]).transform("min") > 12
+    if apart.mean() > MOST_UNLABELLED:
+        row = pairs[apart].iloc[0]
+        raise TutorlibError(
+            f"{row['visit']}, {row['point']} is {row['time']:g} h after the first dose in ADPC, "
+            f"but {row['time_']:g} h in ADEG. To place both by their visits, give time='ATPT'."
         )
 
 

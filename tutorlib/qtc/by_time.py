@@ -10,11 +10,11 @@ import pandas as pd
 from tutorlib.checks import finite_number, finite_numbers, proportion
 from tutorlib.errors import TutorlibError
 from tutorlib.qtc import assumptions, exposure
-from tutorlib.qtc.meals import unlike_in_meals
+from tutorlib.qtc.meals import is_fed, unlike_in_meals
 from tutorlib.qtc.model import analytes
 from tutorlib.qtc.record import Doubt, listed
 from tutorlib.qtc.selection import Selection, Treatments, select
-from tutorlib.qtc.treatments import as_list, is_single_dose, says, stated_doses
+from tutorlib.qtc.treatments import as_list, is_single_dose, stated_doses
 from tutorlib.qtc.verdict import (
     SENSITIVITY,
     THRESHOLD,
@@ -202,7 +202,7 @@ class QtcByTime(ShownAsSummary):
     def _objections(self, treatment: str) -> tuple[str, ...]:
         beyond = (self._beyond_ecgs(treatment, analyte) for analyte in self._exposures)
         unseen = self._unjudged(treatment) or next(filter(None, beyond), ())
-        meal = unlike_in_meals(self.selection.rows)[1] if says(treatment, "fed") else ""
+        meal = unlike_in_meals(self.selection.rows)[1] if is_fed(treatment) else ""
         return (*unseen, *self._misread(treatment), *filter(None, [meal]))
 
     @cached_property

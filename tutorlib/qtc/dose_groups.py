@@ -73,7 +73,8 @@ def _judge(
         )
     )
     levels = listed(sorted(own["level"].unique()))
-    advice = f"add dose={name!r} so that each has its own Cmax. If not, add ignore={name!r}."
+    advice = f"add dose={name!r} so that each has its own Cmax, joining it to any "
+    advice += f"column of doses. If not, add ignore={name!r}."
     if like_doses or (p_value < CLEAR[0] and ratio > CLEAR[1]):
         sizes = f", whose Cmax differs {ratio:.1f}-fold" if ratio > 1.05 else ""
         raise TutorlibError(

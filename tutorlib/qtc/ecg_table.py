@@ -8,7 +8,7 @@ import pandas as pd
 from tutorlib.errors import TutorlibError
 from tutorlib.qtc import columns, correction, timeline, treatments, units
 from tutorlib.qtc.people import numbered_within
-from tutorlib.qtc.record import OCCASION, StudyRecord
+from tutorlib.qtc.record import OCCASION, StudyRecord, listed
 from tutorlib.qtc.running_days import days_within_periods
 from tutorlib.qtc.samples import SAMPLE_ONLY
 from tutorlib.tables.columns import column, is_missing, numeric_column
@@ -36,6 +36,9 @@ class ColumnNames(NamedTuple):
 
     def completed(self, data: pd.DataFrame, has_samples: bool, recorrect: bool) -> "ColumnNames":
         """With the defaults that depend on the table, such as those from `ecgs_from_adam`."""
+        for option, name in self._asdict().items():
+            if pd.api.types.is_list_like(name):
+                raise TutorlibError(f"{option}= takes one column. Join {listed(name)} into one.")
         offered: dict[str, Any] = dict(data.attrs.get("columns", {}))
         if recorrect and self.qt in data:
             offered.pop("qtc", None)

@@ -2,33 +2,38 @@
 
 import pandas as pd
 
+from tutorlib.errors import TutorlibError
 from tutorlib.qtc.dose_groups import MOST_DOSES
 from tutorlib.qtc.record import OCCASION, StudyRecord, listed
 from tutorlib.qtc.treatments import labels, says
+from tutorlib.tables.columns import is_numeric
 
-_FASTED = "fast(?:ed|ing)?"
+_FASTED = r"(?<!non-)(?<!non )(?<!not )fast(?:ed|ing)?|(?:without|no) (?:food|meal)|empty stomach"
+_FED = (
+    r"fed|(?<!without )(?<!no )(?:food(?![ -]effect)|meal)|(?:high|low)[ -]?fat|postprandial"
+    r"|(?:after|with) breakfast|(?:non|not)[ -]?fast(?:ed|ing)"
+)
+_UNSTATED = "n/?a|none|not (?:applicable|done|stated)|unknown"
+_YES, _NO = {"y", "yes", "1", "true"}, {"n", "no", "0", "false"}
+
+
+def is_fed(label: str) -> bool:
+    return says(label, "fed") or (says(label, _FED) and not says(label, _FASTED))
 
 
 def with_meals(ecgs: pd.DataFrame, data: pd.DataFrame, record: StudyRecord) -> pd.Series:
     """The treatments, with "fed" added where a column says that only some periods were."""
     treatment = ecgs["treatment"]
-    for name, values in data.select_dtypes(exclude="number").items():
-        if not 1 < values.nunique() <= MOST_DOSES:
+    for name, values in data.items():
+        is_flag = str(name).casefold() in ("fed", "food", "meal")
+        if (is_numeric(values) and not is_flag) or not 1 < values.nunique() <= MOST_DOSES:
             continue
         written = labels(values)
-        states = {
-            each: (says(each, "fed"), says(each, _FASTED)) for each in written.dropna().unique()
-        }
-        if (True, True) in states.values() or not any(map(any, states.values())):
-            continue  # a sequence of periods, or nothing to do with meals
-        named = any(fed for fed, _ in states.values())  # if not, it is "High-fat meal" or the like
-        is_fed = written.map(
-            {k: fed if named else not fasted for k, (fed, fasted) in states.items()}
-        )
-        periods = is_fed.astype(float).groupby([ecgs[key] for key in OCCASION])
-        unsaid = treatment.isin(
-            [each for each in treatment.dropna().unique() if not says(each, "fed")]
-        )
+        if not (fed := _fed_states(name, list(written.dropna().unique()), is_flag, treatment)):
+            continue
+        periods = written.isin(fed).where(written.notna()).astype(float)
+        periods = periods.groupby([ecgs[key] for key in OCCASION])
+        unsaid = treatment.isin([each for each in treatment.dropna().unique() if not is_fed(each)])
         if (
             periods.nunique().max() == 1
             and (rows := periods.transform("first").eq(1) & unsaid).any()
@@ -38,18 +43,36 @@ def with_meals(ecgs: pd.DataFrame, data: pd.DataFrame, record: StudyRecord) -> p
     return treatment
 
 
+def _fed_states(name: object, states: list[str], is_flag: bool, treatment: pd.Series) -> list[str]:
+    """Those of a column's values that say that there was a meal."""
+    if is_flag and {each.casefold() for each in states} <= _YES | _NO:
+        return [each for each in states if each.casefold() in _YES]
+    fasted = [each for each in states if says(each, _FASTED)]
+    if any(says(each, "fed") for each in fasted):
+        return []  # a sequence of periods
+    fed = [each for each in states if is_fed(each)]
+    others = [each for each in states if each not in fasted and not says(each, _UNSTATED)]
+    if fasted and not fed and len(others) == 1 and others[0] not in set(treatment.unique()):
+        raise TutorlibError(
+            f"Column {name!r} has {fasted[0]!r} and {others[0]!r}. If the second is with a meal, "
+            f"write 'fed' for it. If not, add ignore={name!r}."
+        )
+    return fed
+
+
 def unlike_in_meals(rows: pd.DataFrame) -> tuple[list[str], str]:
     """The treatments without which no meal can hide an effect, and the doubt in words."""
     doses, placebos = (list(rows["treatment"][rows["active"] == k].unique()) for k in (1, 0))
-    fed = [name for name in doses if says(name, "fed")]
-    unfed = [name for name in placebos if not says(name, "fed")]
+    fed = [name for name in doses if is_fed(name)]
+    unfed = [name for name in placebos if not is_fed(name)]
     # Where every dose is fed, a placebo that says nothing of meals was given in the same way.
-    alike = fed == doses and not any(says(name, f"fed|{_FASTED}") for name in placebos)
+    alike = fed == doses and not any(is_fed(name) or says(name, _FASTED) for name in placebos)
     if not fed or not unfed or alike:
         return [], ""
     pooled = ", which is pooled with the fed placebo" * (unfed != placebos)
     reason = (
         f"A meal shortens QTc, and the labels give one to {listed(fed)} but not to "
-        f"{listed(unfed)}{pooled}. Analyse the fed periods apart, with a placebo that was fed too."
+        f"{listed(unfed)}{pooled}. Analyse the fed rows and the others as two tables, each "
+        "with its own placebo."
     )
     return (unfed if fed == doses else [*fed, *(set(placebos) - set(unfed))]), reason

@@ -16,9 +16,12 @@ BARELY_EXPOSED = 4  # times below the median peak
 def stopped_early(name: str, wide: pd.DataFrame, expected: pd.DataFrame) -> list[Doubt]:
     """Those whose peaks do not rise from the first day as the others' do."""
     filled = np.log(filled_profiles(wide, expected))
-    daily = filled.T.groupby(np.ceil(filled.columns / 24)).max().T
-    rise = daily.sub(daily.iloc[:, 0], axis=0).max(axis=1)
-    last_rise = daily.sub(daily.iloc[:, 0], axis=0)[daily.quantile(0.75).idxmax()]
+    days = filled.T.groupby(np.ceil(filled.columns / 24))
+    if (profiled := days.size().index[days.size() > 2]).empty:
+        return []
+    daily = days.max().loc[profiled[0] :].T
+    rises = daily.sub(daily[profiled[0]], axis=0)
+    rise, last_rise = rises.max(axis=1), rises[daily.quantile(0.75).idxmax()]
     usual = last_rise.quantile(0.75)  # so that half of them may have stopped
     shortfall = (usual - rise).clip(lower=0) * (usual - last_rise > np.log(FALLEN_BEHIND))
     what = "some subjects' later peaks fall far behind the others', as if their dosing stopped"

@@ -110,7 +110,7 @@ def day_numbers(days: pd.Series) -> pd.Series:
         ):
             raise TutorlibError(
                 f"Column {days.name!r} has {label!r}, but day= needs study days, such as 7 or "
-                "'Day -1'."
+                "'Day -1'. Take out screening, follow-up and unscheduled rows."
             )
         numbers[label] = int(match[1].replace("−", "-").replace(" ", ""))
     return written.map(numbers).astype(float)
@@ -139,9 +139,20 @@ def _start_of_dosing_day(time: pd.Series, start: pd.Series) -> pd.Series:
     """A profile's tail may be filed under calendar days: "Day 8, 24 h" is from day 7's dose."""
     earlier = start - 24 * ((time + PREDOSE_HOURS) // 24)
     profiled = start[(time > 0) & (earlier == start) & (start >= 0)].unique()
-    taken = pd.MultiIndex.from_arrays([earlier, time]).isin({*zip(start, time, strict=True)})
-    tail = (earlier < start) & earlier.isin(profiled) & ~start.isin(profiled) & ~taken
-    return start.mask(tail, earlier)
+    written = {*zip(start, time, strict=True)}
+    taken = pd.MultiIndex.from_arrays([earlier, time]).isin(written)
+    tail = (earlier < start) & earlier.isin(profiled) & ~start.isin(profiled)
+    # If the day before has a profile too, the time that is taken may be that profile's tail.
+    before = start[(time > 0) & (earlier == start)].unique()
+    for day, hours in {*zip(earlier[tail & taken] - 24, time[tail & taken], strict=True)}:
+        if day in before and (day, hours) not in written:
+            raise TutorlibError(
+                f"Of two days in a row with a profile, the first lacks {hours:g} h, and the day "
+                "after the second has it. If such times are filed under calendar days, give them "
+                f"the day on which their profile began. If not, write the last as {hours + 24:g} h "
+                "on the day before."
+            )
+    return start.mask(tail & ~taken, earlier)
 
 
 def check_nominal(hours: pd.Series, name: str) -> None:

@@ -44,7 +44,8 @@ def placed(
     )
     if not given:
         unused = ecgs[early & measured]
-        profiled = unused["day"][unused["clock"] > 0]
+        times = unused[unused["clock"] > 0].groupby("day")["clock"].nunique()
+        profiled = times.index[times > 2]
         how = f"baseline_day={profiled.max():g} would match each time to them" * (len(profiled) > 0)
         record.leave_out("ECGs before the dose that are no part of the baseline", len(unused), how)
     record.leave_out(
