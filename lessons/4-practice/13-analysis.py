@@ -139,7 +139,8 @@ def analyse(slope: float, rng: np.random.Generator) -> Analysis | None:
                 Wrong("Term for periods left out", no_periods.conf_high, no_shift),
             ],
             hints=["Only one end of one interval matters."],
-            solution="It is the upper limit of the two-sided 90% interval.",
+            solution="""It is the upper limit of the two-sided 90% interval, here by Kenward-Roger.
+            The plan names no method, so Satterthwaite's and Wald's, a little lower, pass too.""",
             code="analysis.effect().conf_high",
         ),
         Decision(

@@ -59,7 +59,7 @@ def draw(scene: Scene, omega: float, statistic: str) -> None:
     right.points(PLACES[outside], seen[outside], "threshold", hollow=True)
 
     ends = given.ed50() * np.exp(np.array([-1.96, 1.96]) * omega)
-    scene.readout("95% of ED50s", f"{ends[0]:.1f} to {ends[1]:,.0f} mg", "others")
+    scene.readout("95% of ED50s", f"{ends[0]:.1f} to {ends[1]:,.1f} mg", "others")
     scene.readout("Typical at 80 mg", f"{given.typical(dose=80):.3f}", "typical")
     scene.readout("Population at 80 mg", f"{given.population(dose=80):.3f}", "population")
     scene.readout("Dose for 50%", f"{half:.0f} mg", "population")
