@@ -14,6 +14,11 @@ EVALUATE = """async code => {
     const reply = await kernel.requestExecute({ code: "", user_expressions: { code } }).done;
     return reply.content.user_expressions.code.data["text/plain"];
 }"""
+# This sleep holds the interpreter, so that no thread can take the widgets' messages meanwhile.
+HOLD = """seconds => {
+    const { kernel } = window.jupyterapp.shell.currentWidget.sessionContext.session;
+    kernel.requestExecute({ code: `import ctypes; ctypes.PyDLL(None).sleep(${seconds})` });
+}"""
 
 
 @pytest.fixture
@@ -79,13 +84,11 @@ def test_answers_outlast_a_restart_until_a_reset(learners_lab, run, page, click,
 
 
 def test_a_busy_kernel_marks_all_that_was_typed(learners_lab, run, page, click, retype, press):
-    # This call holds the interpreter, so that no thread can take the widgets' messages meanwhile.
-    run('tl.question("01-log-odds")', "import ctypes; busy = ctypes.PyDLL(None).sleep")
+    run('tl.question("01-log-odds")')
     card = page.locator(".tq-live")
     card.wait_for()
+    page.evaluate(HOLD, 4)
     page.evaluate("""() => {
-        const { kernel } = window.jupyterapp.shell.currentWidget.sessionContext.session;
-        kernel.requestExecute({ code: "busy(4)" });
         window.seen = "";
         new MutationObserver(() => (seen += document.querySelector(".tq-live").innerText))
             .observe(document.querySelector(".tq-live"), { childList: true, subtree: true });
@@ -102,6 +105,17 @@ def test_a_busy_kernel_marks_all_that_was_typed(learners_lab, run, page, click, 
     assert page.locator(":focus").inner_text() == "No more hints"
 
 
+def test_an_answer_typed_while_a_new_variant_waits_is_marked(run, page, retype, press):
+    run('tl.question("07-crossing")')
+    card = page.locator(".tq-live")
+    card.wait_for()
+    page.evaluate(HOLD, 4)
+    press(card, "Another variant")
+    retype(card.get_by_role("textbox"), "150\n")
+    card.get_by_text("Correct.").wait_for()
+    assert card.get_by_role("textbox").input_value() == "150"
+
+
 def test_typing_that_a_busy_kernel_never_took_outlasts_a_restart(
     learners_lab, run, page, click, retype
 ):
@@ -113,10 +127,7 @@ def test_typing_that_a_busy_kernel_never_took_outlasts_a_restart(
     nothing_held = "!Object.keys(localStorage).some((key) => key.startsWith('tutorlib-draft'))"
     retype(written, 'Not "quite" <b>.')
     page.wait_for_function(nothing_held)
-    page.evaluate("""() => {
-        const { kernel } = window.jupyterapp.shell.currentWidget.sessionContext.session;
-        kernel.requestExecute({ code: "import ctypes; ctypes.PyDLL(None).sleep(60)" });
-    }""")
+    page.evaluate(HOLD, 60)
     page.keyboard.type("\nTime confounds it.")
     retype(number, "1.28")
     click(choice.locator(".tq-option").nth(1))

@@ -137,7 +137,8 @@ class QuestionWidget:
         self._draw()
 
     def _draw(self) -> None:
-        question, check = self.question, partial(self._later, self._check)
+        question = self.question
+        check = partial(self._later, partial(self._check_variant, question.seed))
         self._seed, recalled = question.seed, question.recall()
         self._parts = {}
         for letter, part in lettered(question.variant):
@@ -171,6 +172,14 @@ class QuestionWidget:
         self.question.draft(letter, text)
         self._parts[letter].verdict.value = ""
         self._refresh()
+
+    def _check_variant(self, seed: int) -> None:
+        """A busy kernel may move on only after the old variant was answered, so go back to it."""
+        if seed == self._seed:
+            self._check()
+        elif "number" in self._kinds:
+            self._move_to(seed)
+            self._check()
 
     def _check(self) -> None:
         if self._seed != self.question.seed:
