@@ -8,7 +8,7 @@ import pytest
 import tutorlib as tl
 from tutorlib.exercises import bank
 from tutorlib.exercises.markup import fragment
-from tutorlib.exercises.scoring import mark, read_answer
+from tutorlib.exercises.scoring import mark_typed, read_answer
 
 IN_LESSON_6 = sum(not each.is_analysis for each in bank.definitions([6]))
 SHOWN_REPLY = """([part, answers]) => answers.map(answer => {
@@ -47,7 +47,7 @@ def test_the_book_gives_the_same_feedback_as_python(show):
             card.locator("form").evaluate("form => form.reset()")
             answers = answers_to_try(part)
             element = card.locator(".tq-part").nth(index).element_handle()
-            marks = [mark(part, read_answer(part, answer)) for answer in answers]
+            marks = [mark_typed(part, each, read_answer(part, each)) for each in answers]
             html = {
                 each: page.evaluate(as_parsed, fragment("verdict", each)) for each in set(marks)
             }

@@ -29,6 +29,7 @@ FIRST_TRIES = [
     (double, "right", None),
     (double, "right 1 Solution", None),
     (double, "x 20 right", None),  # unreadable, and then too few figures
+    (double, "20.0 right", []),  # as many figures as were asked for, and wrong
     (double, "1 right", ["Low"]),
     (double, "1 5 999 1", ["Low", "High"]),
     (double, "Solution right", []),

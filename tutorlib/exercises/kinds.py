@@ -154,7 +154,6 @@ class Number(Ask):
     ) -> list[Outcome]:
         """The slips that any number question recognises."""
         advice = f"That is rounded too far to tell. Give {self._precision()}."
-        advice += " If you did, it is close, but not right."
         slips = [_outcome(rough, TOO_ROUND, advice, None)]
         if self.probability:
             advice = "That looks like a percentage. Divide by 100: a probability is at most 1."

@@ -12,7 +12,7 @@ from tutorlib.exercises import history, study_file
 from tutorlib.exercises.definition import Definition
 from tutorlib.exercises.display import Note
 from tutorlib.exercises.markup import fragment
-from tutorlib.exercises.scoring import Answer, Mark, answer_text, mark, read_answer
+from tutorlib.exercises.scoring import Answer, Mark, answer_text, mark_typed, read_answer
 from tutorlib.exercises.variant import Part, StudyFile, lettered, prefixed, wording, worked_solution
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ class Question:
         marks = {}
         for letter, given in zip_longest(parts, answers):
             answer = read_answer(parts[letter], given)
-            marks[letter] = mark(parts[letter], answer)
+            marks[letter] = mark_typed(parts[letter], given, answer)
             if answer.attempted:
                 self._statuses[letter] = marks[letter].status
                 if text := _as_typed(parts[letter], given, answer):
@@ -153,7 +153,7 @@ class Question:
             self._stored[letter] = text = entry["given"]
             self._note_draft(letter, text)
             if entry.get("checked") and part["kind"] in ("number", "choice"):
-                checked = mark(part, read_answer(part, text))
+                checked = mark_typed(part, text, read_answer(part, text))
                 self._statuses[letter] = checked.status
             recalled[letter] = text, checked
         if self._is_solved or "wrong" in self._statuses.values():

@@ -1,6 +1,7 @@
 """Reading an answer and marking it. Lessons, the grader and the nbgrader export all use this."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -154,6 +155,16 @@ def mark(part: Part, answer: Answer) -> Mark:
     outcome = next((o for o in part["outcomes"] if _matches(part, o, answer.value)), None)
     detail = _first_difference(part, answer.value) if part["kind"] == "function" else ""
     return mark_of(part, outcome, detail)
+
+
+def mark_typed(part: Part, given: object, answer: Answer) -> Mark:
+    """Unlike its value, the text `2.00` shows that it was not rounded too far."""
+    found = mark(part, answer)
+    if found.status == "rough" and isinstance(given, str):
+        return (
+            mark_of(part, None) if re.search(typed.as_precise_as(part["answer"]), given) else found
+        )
+    return found
 
 
 def mark_of(part: Part, outcome: Outcome | None, detail: str = "") -> Mark:

@@ -59,6 +59,11 @@ def rewrites(unit: str) -> list[Rewrite]:
     return [*_CHARACTERS, *_WORDS, *_UNIT_NAMES, *endings]
 
 
+def as_precise_as(answer: str) -> str:
+    """A pattern for text that ends in a number with that many decimals, even if they are zeros."""
+    return rf"[.,][0-9]{{{len(answer.partition('.')[2])},}}[^0-9]*$"
+
+
 def _rewritten(text: str, rules: Sequence[Rewrite]) -> str:
     for pattern, replacement in rules:
         text = re.sub(pattern, replacement, text, flags=re.IGNORECASE)

@@ -64,7 +64,8 @@ function verdictOn(part) {
   const value = readNumber(given, JSON.parse(part.dataset.rewrites));
   if (!Number.isFinite(value)) return { status: "unreadable" };
   const holds = ([low, high]) => low <= value && value <= high;
-  return known((ranges) => ranges?.some(holds))?.dataset ?? { status: "wrong" };
+  const found = known((ranges) => ranges?.some(holds))?.dataset;
+  return !found || (found.status === "rough" && given.match(part.dataset.precise)) ? { status: "wrong" } : found;
 }
 
 function showVerdict(part, verdict) {
