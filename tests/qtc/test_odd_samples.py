@@ -63,6 +63,16 @@ def test_times_that_start_with_their_side_of_the_dose(before):
         ("-PT45M", -0.75),
         ("1 h 30 min", 1.5),
         ("Pre-dose 1hr 15mins", -1.25),
+        ("Hour 2", 2),
+        ("H0,5", 0.5),
+        ("Post-dose hour 4", 4),
+        ("1h30", 1.5),
+        ("T+2h", 2),
+        ("−0.5 h", -0.5),
+        ("45 min prior to dose", -0.75),
+        ("Prior to dosing", 0),
+        ("T2", np.nan),  # the second time, or 2 h
+        ("1:30", np.nan),  # it may be by the clock
         ("P1M", np.nan),
         ("3 months", np.nan),
         ("Post-dose", np.nan),

@@ -24,6 +24,15 @@ _ELAPSED = re.compile(
     r"(?:(?P<min>\d*\.?\d+) ?m(?:in[a-z]*)?\.? ?)?(?P<side>pre|before|post|after)?"
     r"[- ]?(?:dose|dosing)?"
 )
+_RESPELLINGS = {
+    "−": "-",
+    "prior to": "before",
+    r"(?<=\d),(?=\d\d?(?!\d))": ".",  # 0,5 h
+    r"^((?:pre|post)[- ]?dose)[ ,:]+(.+)": r"\2 \1",  # pre-dose 30 min
+    r"^t ?(?=[-+]?\d)": "",  # t+2h
+    r"^h(?:our|r)? ?([-+]?\d*\.?\d+)": r"\1 h",  # hour 2
+    r"(?<=\dh)([0-5]\d)(?= p|$)": r"\1 min",  # 1h30
+}
 
 
 def hours_of(written: pd.Series) -> pd.Series:
@@ -65,9 +74,10 @@ def _number(label: str) -> float:
 
 def hours_in(label: str) -> float:
     """From a label such as "Post-dose 1 h 30 min", "PT1H", "0,5 h" or "Pre-dose"; else NaN."""
-    label = re.sub(r"(?<=\d),(?=\d\d?(?!\d))", ".", _REMARK.sub("", label).lower())
-    side_last = re.sub(r"^((?:pre|post)[- ]?dose)[ ,:]+(.+)", r"\2 \1", label)
-    if (match := _ELAPSED.fullmatch(side_last)) and (match["h"] or match["min"]):
+    label = _REMARK.sub("", label).lower()
+    for pattern, replacement in _RESPELLINGS.items():
+        label = re.sub(pattern, replacement, label)
+    if (match := _ELAPSED.fullmatch(label)) and (match["h"] or match["min"]):
         value = float(match["h"] or 0) + float(match["min"] or 0) / 60
         return -value if match["sign"] == "-" or match["side"] in ("pre", "before") else value
     return 0.0 if _PREDOSE.fullmatch(label) else np.nan
