@@ -28,6 +28,7 @@ def in_words(table, morning, evening):
         ("Pre-dose 30 min", "Predose (p.m.)"),
         ("Pre-dose (breakfast)", "Pre-dose (dinner)"),
         ("Pre-dose", "2 h (PM)"),
+        ("Pre-dose", "2.5 h (after second dose)"),
         ("Pre-dose", "12 h pre-dose"),
         ("Pre-dose", "Predose 12H"),
     ],

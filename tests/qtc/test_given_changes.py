@@ -56,3 +56,14 @@ def test_a_baseline_may_be_on_the_first_row_alone(sheet):
     once = sheet.assign(Base=sheet["Base"].where(sheet["time"] == 0))
     verdicts = (analyse(each, qtc="QTcF", baseline="Base").verdict() for each in (once, sheet))
     assert len(set(map(repr, verdicts))) == 1
+
+
+@pytest.mark.parametrize("given", [{"qtc": "QTcF"}, {"change": "dQTcF"}])
+def test_heart_rate_is_checked_if_the_table_has_the_baselines_ecgs(sheet, given):
+    def largest_change(table):
+        changes = tl.qtc_changes(table, hr="HR", baseline="Base", **given)
+        return changes["ddhr"].max()
+
+    table = sheet.assign(HR=60 + 25 * (sheet["conc"] > 0))
+    assert largest_change(table) == 25
+    assert np.isnan(largest_change(table.eval("Base = Base - 5").eval("dQTcF = dQTcF + 5")))

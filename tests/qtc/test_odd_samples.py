@@ -97,3 +97,8 @@ def test_a_trough_between_two_doses_is_no_dip():
     text = repr(analyse(TABLE.assign(conc=conc)).verdict())
     assert "out of line" not in text
     assert "dilution" not in text
+
+
+def test_a_trace_is_quoted_as_it_was_written():
+    conc = TABLE["conc"].clip(lower=5).mask((TABLE["subject"] == WHO) & (TABLE["time"] == 0), 12)
+    assert "up to 12, was taken as zero" in repr(analyse(TABLE.assign(conc=conc)).verdict())

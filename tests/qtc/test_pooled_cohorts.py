@@ -5,6 +5,7 @@ import pytest
 from qt_studies import simulate
 
 import tutorlib as tl
+from tutorlib.qtc.assumptions import hysteresis, time_course
 
 
 def pooled(tail, troughs, before=-0.5, effect=0):
@@ -62,3 +63,14 @@ def test_a_low_dose_around_the_assays_limit_raises_no_doubt(seed):
         tl.qtc_changes(table.assign(conc=table["conc"] * (table["conc"] > limit)))
     )
     assert analysis.verdict().excluded and "On 50 mg" not in " ".join(analysis.notes)
+
+
+def test_a_loop_allows_for_times_that_few_on_placebo_have():
+    covered = []
+    for seed in range(40):
+        table = simulate("parallel", seed, 0, doses=(400,), per_arm=12).table
+        table = table[~table.eval("2 < subject <= 12 and time in (0.5, 8, 12)")]
+        rows = tl.qtc_changes(table)
+        loop = hysteresis(rows, time_course(rows, "parallel", 0.9), "parallel", 0.9).iloc[0]
+        covered.append(loop["loop_low"] < 0 < loop["loop_high"])
+    assert sum(covered) >= 32

@@ -147,9 +147,9 @@ def hysteresis(rows: pd.DataFrame, course: pd.DataFrame, design: str, level: flo
             continue
         conc = np.r_[0, path["conc"], 0]
         weights = pd.Series((conc[:-2] - conc[2:]) / (2 * conc.max()), path.index)
-        loops = [_subject_sums(rows[rows["treatment"] == treatment], "ddqtc", weights)]
+        loops = [_subject_shares(rows[rows["treatment"] == treatment], "ddqtc", weights)]
         if design == "parallel":
-            loops.append(_subject_sums(rows[rows["active"] == 0], "dqtc", weights))
+            loops.append(_subject_shares(rows[rows["active"] == 0], "dqtc", weights))
         found.append(
             {
                 "treatment": treatment,
@@ -165,9 +165,12 @@ def hysteresis(rows: pd.DataFrame, course: pd.DataFrame, design: str, level: flo
     return Table(found)
 
 
-def _subject_sums(rows: pd.DataFrame, name: str, weights: pd.Series) -> pd.Series:
+def _subject_shares(rows: pd.DataFrame, name: str, weights: pd.Series) -> pd.Series:
+    """Each subject's pull on the sum, which is stronger at a time that few others have."""
     wide = rows.groupby(["id", "time"])[name].mean().unstack()[weights.index].dropna(how="all")
-    return wide.fillna(wide.mean()) @ weights
+    everyone, present = len(wide), wide.count().clip(lower=2)
+    scale = np.sqrt(everyone * (everyone - 1) / (present * (present - 1)))
+    return (wide - wide.mean()).fillna(0) @ (scale * weights)
 
 
 def _sum_half_width(groups: list[pd.Series], level: float) -> float:

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from tutorlib.errors import TutorlibError
-from tutorlib.qtc.carry_over import ONE_BASELINE
+from tutorlib.qtc.carry_over import ONE_BASELINE, TRACE
+from tutorlib.qtc.given_changes import ROUNDING
 from tutorlib.qtc.record import (
     Doubt,
     StudyRecord,
@@ -19,6 +20,18 @@ from tutorlib.qtc.timeline import INFUSION, PREDOSE_HOURS
 from tutorlib.qtc.treatments import NESTED_CONTROL, labels
 
 _DAYS = re.compile(r"(study|visit|aper)?[_ ]?day|(a|eg|visit)dy", re.IGNORECASE)
+
+
+def stages_by_samples(ecgs: pd.DataFrame) -> pd.Series:
+    """After an early baseline, the times up to 0 are on drug unless their samples have none."""
+    stage, active = ecgs["stage"], ecgs["active"] == 1
+    unsure = (stage == "dosed") & (ecgs["time"] <= 0)
+    if not unsure.any():
+        return stage
+    conc = ecgs["conc"].where(active)
+    share = conc / conc.groupby(ecgs["treatment"]).transform("max")
+    usual = share[unsure].groupby(ecgs["time"]).median()
+    return stage.mask(unsure & (ecgs["time"] <= usual.index[usual < TRACE].max()), "early")
 
 
 def check_washout(ecgs: pd.DataFrame) -> None:
@@ -158,6 +171,14 @@ def from_ecgs(points: pd.DataFrame, matched: bool) -> pd.DataFrame:
     found = found.fillna(at(edges, "occasion", "of_day"))
     # ECGs cannot be taken at the moment of dosing, so those in the hour before it stand for 24 h.
     return found.fillna(at(before, "occasion", "rounded")).fillna(at(edges, "occasion", "rounded"))
+
+
+def heart_rates(points: pd.DataFrame) -> pd.Series:
+    """Each period's heart rate before the dose, if those ECGs are its given baseline."""
+    early = points[(points["stage"] == "early") & (points["time"] >= -PREDOSE_HOURS)]
+    rises = early.get("dqtc", early["qtc"] - early["baseline"]).groupby(early["occasion"]).mean()
+    are_baselines = (rises.abs() > ROUNDING).mean() < 0.1  # a baseline's change is often blank
+    return early.groupby("occasion")["hr"].mean() * (1 if are_baselines else np.nan)
 
 
 def with_baselines(points: pd.DataFrame, rule: str, record: StudyRecord) -> pd.DataFrame:

@@ -38,9 +38,9 @@ def _without_strays(
     if not (stray > 0).any():
         return ecgs.assign(**zeroed)
     periods = (
-        ecgs.assign(stray=stray.clip(lower=0), peak=conc.where(on_drug))
+        ecgs.assign(stray=stray.clip(lower=0), found=conc.mask(on_drug), peak=conc.where(on_drug))
         .groupby(["occasion", "id", "drug", "treatment", "active"], as_index=False)[
-            ["stray", "peak"]
+            ["stray", "found", "peak"]
         ]
         .max()
     )
@@ -90,6 +90,6 @@ def _doubt_traces(periods: pd.DataFrame, analyte: str, record: StudyRecord) -> N
             which = periods[(stray > 0) & (placebo | (periods["treatment"] == treatment))]
             reason = (
                 f"{PREFIX[analyte]}Drug found before the dose or on placebo, up to "
-                f"{which['stray'].max():g}, was taken as zero ({occasions_named(which)})."
+                f"{which['found'].max():g}, was taken as zero ({occasions_named(which)})."
             )
             record.doubts.append(Doubt(str(treatment), 1 + hidden / own["peak"].median(), reason))

@@ -168,6 +168,7 @@ def qtc_changes(
     given = bool(names.baseline or names.change)
     ecgs["stage"], rule = timeline.stages(ecgs, dose_day, baseline_day, baseline_time, given)
     ecgs = ecg_table.with_concentrations(ecgs, data, names, blq, lloq, record)
+    ecgs["stage"] = baselines.stages_by_samples(ecgs)
     ecgs = ecg_table.with_qtc(ecgs, data, names, correction, qt_unit, rr_unit, record)
     record.notes.append(rule)
     ecgs = placed(ecgs, column(data, subject), given, record)
@@ -185,7 +186,11 @@ def qtc_changes(
     if not (names.day or names.baseline):
         baselines.check_first_day(ecgs, others, record)
     ecgs = without_carry_over(ecgs, carry_over, record)
-    check_dose_groups(ecgs, others, record)
+    # Cohorts or periods that share a label may differ in formulation or in the rate of infusion.
+    groups = [
+        name for name in (cohort, names.period) if name not in (None, treatment, dose, *ignored)
+    ]
+    check_dose_groups(ecgs, others.join(data[list(dict.fromkeys(groups))]), record)
 
     changes = _subtract_baseline(ecgs, names, baseline_day is not None, missing_baseline, record)
     if names.change and not names.baseline:
@@ -215,7 +220,7 @@ def _subtract_baseline(
         record.leave_out(what, gone["occasion"].nunique(), occasions_named(gone))
     if names.baseline or names.change:
         baselines.check_given(after)
-        after = after.assign(dhr=np.nan)
+        after = after.assign(dhr=after["hr"] - after["occasion"].map(baselines.heart_rates(points)))
     else:
         base = baselines.from_ecgs(points, matched)
         after = after.assign(baseline=base["qtc"], dhr=after["hr"] - base["hr"])

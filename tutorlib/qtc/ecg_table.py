@@ -46,7 +46,10 @@ class ColumnNames(NamedTuple):
         if names.rr and names.hr:
             raise TutorlibError("Give either rr= or hr=, not both.")
         if sum([names.qt != "qt", bool(names.qtc), bool(names.change)]) > 1:
-            raise TutorlibError("Give only one of qt=, qtc= and change=.")
+            raise TutorlibError(
+                "Give only one of qt=, qtc= and change=. The earlier "
+                "it comes in that list, the more of it can be checked."
+            )
         corrected = names.qtc or names.change
         if names.baseline and not corrected:
             raise TutorlibError("baseline= is a corrected QT, so it goes with qtc= or change=.")

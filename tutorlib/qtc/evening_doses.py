@@ -16,8 +16,11 @@ def check_labels(stated: dict[str, float]) -> None:
     """`stated` has the hours that each label of a time gives."""
     evening = [label for label in stated if _EVENING.search(label)]
     others = {hours for label, hours in stated.items() if label not in evening}
+    daytime = [hours for hours in others if 0 < hours <= SHORTEST_INTERVAL]
     for label, hours in stated.items():
-        if label in evening and (hours in others or (hours <= 0 and any(h <= 0 for h in others))):
+        amid = min(daytime, default=0) < hours < max(daytime, default=0)
+        both_before = hours <= 0 and any(h <= 0 for h in others)
+        if label in evening and (hours in others or amid or both_before):
             raise TutorlibError(
                 f"The time {label!r} is counted from a later dose. {FROM_THE_MORNING}"
             )

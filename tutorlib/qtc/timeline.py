@@ -16,7 +16,14 @@ from tutorlib.tables.columns import column, is_numeric, numeric_column, with_col
 MAX_TIME_POINTS = 100
 PREDOSE_HOURS = 3  # a day's ECGs may start this long before its dose
 INFUSION = "Count an infusion's times from its start, not from its end."
-_PREDOSE = re.compile(r"^pre$|(?:pre|prior to|before)[- ]?dos(?:e|ing)|baseline", re.IGNORECASE)
+_PREDOSE = re.compile(
+    r"^pre$|(?:pre|prior to|before)[- ]?(?:dose|dosing|infusion)|baseline", re.IGNORECASE
+)
+_FROM_THE_END = re.compile(
+    r"\b(?:post|after|from|since|following)[- ]?(?:the )?"
+    r"(?:end|eoi|stop|completion|infusion(?! start))|\beoi ?\+",
+    re.IGNORECASE,
+)
 # Brackets with a number, or a side of the dose, may change the time, unless it is a window.
 _REMARK = re.compile(r" ?\((?:(?!pre|before)\D*|(?:±|\+/-)[^)]*)\)$", re.IGNORECASE)
 _ELAPSED = re.compile(
@@ -27,6 +34,7 @@ _ELAPSED = re.compile(
 _RESPELLINGS = {
     "−": "-",
     "prior to": "before",
+    r"(?:(?:post|after|from)[- ]start of|into)(?: the)? infusion$": "",
     r"(?<=\d),(?=\d\d?(?!\d))": ".",  # 0,5 h
     r"^((?:pre|post)[- ]?dose)[ ,:]+(.+)": r"\2 \1",  # pre-dose 30 min
     r"^t ?(?=[-+]?\d)": "",  # t+2h
@@ -38,6 +46,10 @@ _RESPELLINGS = {
 def hours_of(written: pd.Series) -> pd.Series:
     """Hours from a column of labels, which are NaN where a label states none."""
     stated = {label: hours_in(label) for label in written.dropna().unique()}
+    if late := [label for label in stated if _FROM_THE_END.search(label)]:
+        raise TutorlibError(
+            f"The times include {listed(map(repr, late))}. {INFUSION} Write them as '2 h'."
+        )
     before = [label for label in stated if _PREDOSE.search(label)]
     zeros = [each for each in stated if each not in before and 0 in (stated[each], _number(each))]
     if zeros and 0 in map(stated.get, before):

@@ -49,7 +49,7 @@ def placed(
         how = f"baseline_day={profiled.max():g} would match each time to them" * (len(profiled) > 0)
         record.leave_out("ECGs before the dose that are no part of the baseline", len(unused), how)
     record.leave_out(
-        "ECGs left out for lack of QT or RR",
+        f"ECGs left out for lack of {'a change' if 'dqtc' in ecgs else 'QT or RR'}",
         (known & ~early & ~measured & ~ecgs["sample_only"]).sum(),
     )
     ecgs = ecgs[known].infer_objects()
