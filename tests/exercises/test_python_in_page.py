@@ -4,7 +4,6 @@ import json
 import shutil
 import subprocess
 import sys
-import tarfile
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -34,8 +33,7 @@ def pyodide():
         if not (npm := shutil.which("npm")):
             pytest.skip("These tests need npm, to install Pyodide.")
         subprocess.run([npm, "pack", "--silent", f"pyodide@{version}"], cwd=scratch, check=True)
-        with tarfile.open(Path(scratch, f"pyodide-{version}.tgz")) as archive:
-            archive.extractall(scratch, filter="data")
+        shutil.unpack_archive(Path(scratch, f"pyodide-{version}.tgz"), scratch)
         made = Path(scratch, "package")
         pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps"]
         subprocess.run([*pip, *NUMPY], cwd=made, check=True)
