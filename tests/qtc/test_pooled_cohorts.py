@@ -6,6 +6,7 @@ from qt_studies import simulate
 
 import tutorlib as tl
 from tutorlib.qtc.assumptions import hysteresis, time_course
+from tutorlib.qtc.record import joint_factor
 
 
 def pooled(tail, troughs, before=-0.5, effect=0):
@@ -31,6 +32,38 @@ def test_no_dose_is_held_to_another_cohorts_times(tail, troughs, before):
     assert verdict.excluded and "missing at" not in repr(verdict)
     by_time = repr(tl.qtc_by_time(changes).verdict())
     assert "too few ECGs" not in by_time and "later days" not in by_time
+
+
+@pytest.mark.parametrize("regimen", ["mg QD", "mg"])
+@pytest.mark.parametrize("tail", [(48, 216), (72, 216, 240)])
+def test_a_washout_may_end_on_another_cohorts_last_day(tail, regimen):
+    table = pooled(tail, (4, 7))
+    table = table[table.eval("treatment not in ('100 mg QD', '200 mg QD')")]
+    table["treatment"] = table["treatment"].str.replace("mg QD", regimen)
+    changes = tl.qtc_changes(table, day="day")
+    verdict = tl.concentration_qtc(changes).verdict()
+    assert verdict.excluded and "missing at" not in repr(verdict)
+    assert "too few ECGs" not in repr(tl.qtc_by_time(changes).verdict())
+
+
+def test_a_single_doses_follow_up_needs_no_sample():
+    table = pooled((216,), (4, 7))
+    table["conc"] = table["conc"].mask(table["time"] == 216)
+    verdict = tl.concentration_qtc(tl.qtc_changes(table, day="day")).verdict()
+    assert verdict.excluded and "missing at" not in repr(verdict)
+
+
+def test_a_subgroup_counts_once_however_many_columns_name_it():
+    table = simulate("parallel", 0, 0, doses=(400,), per_arm=40).table
+    is_high = table["subject"] % 2 == 0
+    table["conc"] *= 1 + 0.6 * is_high
+
+    def factor(*names):
+        columns = dict.fromkeys(names, is_high.map({True: "north", False: "south"}))
+        analysis = tl.concentration_qtc(tl.qtc_changes(table.assign(**columns)))
+        return joint_factor(analysis.objections.doubts)
+
+    assert 1.1 < factor("site") == factor("site", "region", "laboratory") < 1.4
 
 
 def test_a_peak_that_its_own_placebo_has_is_still_missed():

@@ -12,7 +12,7 @@ from tutorlib.errors import TutorlibError
 from tutorlib.qtc import assumptions, exposure
 from tutorlib.qtc.meals import is_fed, unlike_in_meals
 from tutorlib.qtc.model import analytes
-from tutorlib.qtc.record import Doubt, listed
+from tutorlib.qtc.record import Doubt, joint_factor, listed
 from tutorlib.qtc.selection import Selection, Treatments, select
 from tutorlib.qtc.treatments import as_list, is_single_dose, stated_doses
 from tutorlib.qtc.verdict import (
@@ -227,7 +227,7 @@ class QtcByTime(ShownAsSummary):
                 f"{number(seen[treatment])} at the times with ECGs."
             )
             own.append(Doubt(treatment, ratio, reason))
-        factor = np.prod([each.factor for each in own])
+        factor = joint_factor(own)
         if not own or seen.get(treatment, np.nan) * factor <= seen.max():
             return ()
         reasons = " ".join(each.reason for each in own)

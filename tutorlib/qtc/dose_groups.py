@@ -9,6 +9,7 @@ from scipy.special import fdtrc
 
 from tutorlib.errors import TutorlibError
 from tutorlib.qtc import units
+from tutorlib.qtc.exposure import counted_peaks
 from tutorlib.qtc.record import Doubt, StudyRecord, listed
 from tutorlib.qtc.treatments import amount, labels
 
@@ -26,7 +27,7 @@ def check_dose_groups(ecgs: pd.DataFrame, others: pd.DataFrame, record: StudyRec
     groups = ecgs.groupby("occasion")
     peaks = groups["conc"].max()
     periods = groups[["treatment", "active"]].first().assign(peak=np.log(peaks.where(peaks > 0)))
-    arms = dict(list(periods[periods["active"] == 1].groupby("treatment")))
+    arms = [own for _, own in periods[periods["active"] == 1].groupby("treatment")]
     for name, values in others.loc[ecgs.index].items():
         # A dose may be written only on the rows before it.
         values = values.where(dosed if values[dosed].nunique() > 1 else ~dosed)
@@ -43,16 +44,17 @@ def check_dose_groups(ecgs: pd.DataFrame, others: pd.DataFrame, record: StudyRec
         level = within.max().map(dict(enumerate(names))).dropna()
         placebo = level[periods["active"] == 0].unique()
         none_on_placebo = len(placebo) < 2 and not any(amount(each) > 0 for each in placebo)
-        for treatment, own in arms.items():
+        for own in arms:
             known = level[level.index.isin(own.index)]
             if 1 < known.nunique() <= max(2, len(known) / 2):
                 own = own.loc[known.index].assign(level=known)
-                _judge(own, name, str(treatment), none_on_placebo, record)
+                record.doubts += _judge(own, name, ecgs, none_on_placebo)
 
 
 def _judge(
-    own: pd.DataFrame, name: object, treatment: str, none_on_placebo: bool, record: StudyRecord
-) -> None:
+    own: pd.DataFrame, name: object, ecgs: pd.DataFrame, none_on_placebo: bool
+) -> list[Doubt]:
+    treatment = own["treatment"].iloc[0]
     dose = own["level"].map({level: amount(level) for level in own["level"].unique()})
     measured = own.dropna(subset="peak")
     groups = measured.groupby("level")["peak"]
@@ -86,8 +88,11 @@ def _judge(
             f"On {treatment}, Cmax differs {ratio:.1f}-fold between the groups of column "
             f"{name!r} ({levels}). If they are different doses, {advice}"
         )
-        factor = np.exp(means.max() - measured["peak"].mean())
-        record.doubts.append(Doubt(treatment, float(factor), reason))
+        # Cmax may rest on the highest group already, if only that was dosed on the later days.
+        counted = np.log(counted_peaks(ecgs[ecgs["treatment"] == treatment]))
+        factor = max(1, np.exp(means.max() - counted.mean()))
+        return [Doubt(str(treatment), float(factor), reason, is_subgroup=True)]
+    return []
 
 
 def _check_units(ecgs: pd.DataFrame, unit: pd.Series, name: object) -> None:

@@ -63,7 +63,7 @@ def doubts(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Doubt]:
     active = rows[rows["active"] == 1]
     highest, doses = cmax(active, analyte), stated_doses(active["treatment"].unique())
     _check_between_doses(highest, doses, checked)
-    times = rows[["id", "occasion", "treatment", "active", "time", "dqtc"]]
+    times = rows[["id", "occasion", "treatment", "active", "time", "dqtc", "conc"]]
     found, counted = [], counted_peaks(active, analyte)
     lowest = active[analyte][active[analyte] > 0].min()
     for key, own in active.groupby("treatment"):
@@ -252,7 +252,8 @@ def _clusters(name: str, peaks: pd.Series, dose: float) -> list[Doubt]:
     # One or two high peaks are people who clear the drug slowly, not a dose group.
     highest = logs[k:] if clustered else logs[-max(3, n // 4) :]
     is_group = len(highest) > 2 or n - k >= k
-    return [Doubt(name, np.exp(highest.mean() - logs.mean()) if is_group else 1, found)]
+    factor = np.exp(highest.mean() - logs.mean()) if is_group else 1
+    return [Doubt(name, factor, found, is_subgroup=True)]
 
 
 def _split_shares(ordered: np.ndarray) -> np.ndarray:

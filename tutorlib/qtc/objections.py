@@ -13,7 +13,7 @@ from tutorlib.qtc.meals import unlike_in_meals
 from tutorlib.qtc.missed_effects import Missed, missed_effects
 from tutorlib.qtc.model import EffectModel, analytes
 from tutorlib.qtc.odd_samples import odd_samples
-from tutorlib.qtc.record import Doubt, listed, vouch_for
+from tutorlib.qtc.record import Doubt, joint_factor, listed, vouch_for
 from tutorlib.results import number
 
 REACH = 1.25  # times the highest concentration fitted: as far as the line can answer a doubt
@@ -159,7 +159,7 @@ class Objections:
             )
         for name in dict.fromkeys(each.treatment for each in doubts):
             own = [each for each in doubts if each.treatment == name]
-            factor = np.prod([each.factor for each in own])
+            factor = joint_factor(own)
             conc = model.cmax.get(name, 0) * factor if np.isfinite(factor) else np.inf
             unknown = any(np.isinf(each.factor) and not each.has_ecgs for each in own)
             if unknown or (conc > reach and not self.by_time.clears(name)):
@@ -167,7 +167,7 @@ class Objections:
                 continue
             if conc > reach:  # the time points answer for all that they saw
                 own = [each for each in own if not each.has_ecgs]
-                factor = np.prod([each.factor for each in own])
+                factor = joint_factor(own)
                 conc = model.cmax.get(name, 0) * factor
             if (
                 factor > 1

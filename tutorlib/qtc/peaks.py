@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tutorlib.qtc.record import Doubt, listed, vouch_for
+from tutorlib.qtc.treatments import is_single_dose
 
 LOST_BELOW = 20  # a sample this many times lower than expected stands for a missing one
 MOST_INFERRED = 3  # times the Cmax seen: beyond this, the peak is simply unknown
@@ -17,10 +18,27 @@ ACCUMULATED = 1.1  # a later trough this many times an earlier one shows that do
 
 def placebo_alongside(rows: pd.DataFrame, treatment: str) -> pd.DataFrame:
     """The placebo rows on this dose's schedule. Pooled cohorts may end days sooner or later."""
-    placebo, end = rows[rows["active"] == 0], rows["time"][rows["treatment"] == treatment].max()
+    placebo, own = rows[rows["active"] == 0], rows[rows["treatment"] == treatment]
+    times = own["time"].unique()
     ends = placebo.groupby(["id", "occasion"])["time"].transform("max")
-    alongside = placebo[(ends - end).abs() <= 24]
-    return alongside if alongside["id"].nunique() > 1 else placebo
+    alongside = placebo[(ends - times.max()).abs() <= 24]
+    placebo = alongside if alongside["id"].nunique() > 1 else placebo
+    # Cohorts that end together differ in the days between. Two periods at least are kept.
+    is_shared = placebo["time"].isin(times[times > 24])
+    shared = is_shared.groupby([placebo["id"], placebo["occasion"]])
+    placebo = placebo[shared.transform("sum") >= shared.sum().nlargest(2).min()]
+    if not (is_single_dose(treatment, rows["treatment"].unique()) or _washes_out(own)):
+        return placebo
+    # Its follow-up may fall on a day when another cohort has a profile.
+    days, counts = np.unique(np.ceil(times / 24), return_counts=True)
+    is_profiled = np.ceil(placebo["time"] / 24).isin([1, *days[counts > 2]])
+    return placebo[is_profiled | placebo["time"].isin(times)]
+
+
+def _washes_out(own: pd.DataFrame) -> bool:
+    """Whether the concentration only falls after the first day, as it cannot with more doses."""
+    tail = own[own["time"] >= 24].groupby("time")["conc"].mean().dropna().to_numpy()
+    return len(tail) > 1 and tail[0] > 0 and bool((tail[1:] * ACCUMULATED <= tail[:-1]).all())
 
 
 def expected_profiles(wide: pd.DataFrame) -> pd.DataFrame:
@@ -52,8 +70,8 @@ def missed_by_some(
         return []
     who = listed(shortfall.index[(shortfall > 0.01) | ~seen.index.isin(in_cmax.index)].unique("id"))
     reason = (
-        f"On {name}, samples are missing around the peak (subject {who}), so Cmax may be "
-        f"{factor - 1:.0%} higher."
+        f"On {name}, samples are missing around the peak at {wide.median().idxmax():g} h "
+        f"(subject {who}), so Cmax may be {factor - 1:.0%} higher."
     )
     return [Doubt(name, factor, reason)]
 
@@ -83,6 +101,8 @@ def missed_by_all(
             factor = np.inf if factor > MOST_INFERRED or zeros else factor
             how = "is unknown" if np.isinf(factor) else f"may be {factor - 1:.0%} higher"
             reason = f"On {name}, concentrations are missing at {listed(lacking)} h, so Cmax {how}."
+            if day > 0 and len(lacking) > 2 and np.sum(own // 24 == day) < 3:
+                reason += " If it was given only once, add 'single dose' to its label."
             found.append(Doubt(name, factor, reason))
     if len(profile) > 1 and profile.idxmax() == max(own[-1], profile.index[-1]):
         found.append(

@@ -1,6 +1,7 @@
 """What was done to a study's data. It travels in a column, so no merge or filter can lose it."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -21,6 +22,7 @@ class Doubt(NamedTuple):
 
     has_ecgs: whether ECGs were taken at that exposure, so that they can answer the doubt.
     hidden_ms: how much of its effect may have been averaged away.
+    is_subgroup: whether the factor leads to the Cmax of some of its subjects.
     """
 
     treatment: str
@@ -28,6 +30,13 @@ class Doubt(NamedTuple):
     reason: str
     has_ecgs: bool = True
     hidden_ms: float = 0
+    is_subgroup: bool = False
+
+
+def joint_factor(doubts: list[Doubt]) -> float:
+    """Of one treatment's doubts. Only the highest subgroup counts, as several may be the same."""
+    highest = max((each.factor for each in doubts if each.is_subgroup), default=1)
+    return highest * math.prod(each.factor for each in doubts if not each.is_subgroup)
 
 
 @dataclass
