@@ -55,6 +55,14 @@ def analyse(truth: tuple[float, list[float]], rng: np.random.Generator) -> Analy
     blend = tl.fit_linear_mixed("y ~ conc + (1 + conc | id)", ecgs).model.beta[1]
     still_blended = Wrong("Random slope thought to separate the slopes", blend, blended)
     distinct = all(abs(blend - each.estimate) > 0.03 for each in [*slopes, unsplit, spoilt])
+    level_only = tl.fit_linear_mixed("y ~ within + between + (1 | id)", ecgs)
+    no_slopes = level_only.contrast({"within": 1}).std_error
+    slopes_shared = Wrong("Random slope left out", no_slopes, "Give each subject a slope too.")
+    # With little variation within subjects, the random slope hardly changes the standard error.
+    is_smaller = all(
+        each.std_error > max(no_slopes, round(no_slopes, 2)) + 0.003 for each in slopes
+    )
+    is_own = all(abs(each.std_error - no_slopes) > 0.003 for each in (unsplit, spoilt))
     too_sure = "Wide range thought to identify the within slope"
     compare = f"Compare both ends of the within slope's interval with {LIMIT}."
     return Analysis(
@@ -117,6 +125,7 @@ def analyse(truth: tuple[float, list[float]], rng: np.random.Generator) -> Analy
                     unsplit.std_error,
                     "That model has one slope for all subjects and for both comparisons.",
                 ),
+                *([slopes_shared] if is_smaller and is_own else []),
             ],
             hints=["It is in the same row of the fit."],
             solution=f"""Without the split, `y ~ conc + (1 | id)` would claim

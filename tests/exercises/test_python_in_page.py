@@ -14,7 +14,7 @@ import pytest
 from filelock import FileLock
 
 import tutorlib as tl
-from tutorlib.exercises import bank, in_page, page_python
+from tutorlib.exercises import bank, in_page, page_python, scoring
 
 NUMPY = ["numpy==2.6.0", "--platform=pyemscripten_2026_0_wasm32", "--python-version=3.14"]
 NAME = "02-apply-odds-ratio"
@@ -78,6 +78,25 @@ def test_every_solution_makes_do_with_the_pages_library():
         (part,) = question.variant["parts"]
         result = json.loads(in_page.check(part["answer"], json.dumps(part), library))
         assert result["verdict"]["status"] == "correct", (question.definition.name, result)
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [("within_se", "conc -= 0.5"), ("conditional_likelihood", "dose /= 7; dose *= 7")],
+)
+def test_a_function_may_store_decimals_in_its_arguments(name, change):
+    parts = (question.variant["parts"][0] for question in function_questions())
+    part = next(part for part in parts if part["function"] == name)
+    source = part["answer"].replace(":\n", f":\n    {change}\n", 1)
+    assert change in source
+    assert json.loads(in_page.check(source, json.dumps(part), tl))["verdict"]["status"] == "correct"
+
+
+def test_a_function_may_use_counts_as_integers():
+    def chosen(y, p):
+        return np.array([1 - p, p])[y, range(len(y))]
+
+    assert scoring.call_on_inputs(chosen, [([0, 1], [0.25, 0.5])]).value == [[0.75, 0.5]]
 
 
 def test_the_stand_ins_agree_with_the_library():

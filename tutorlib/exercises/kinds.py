@@ -189,9 +189,9 @@ class Choice(Ask):
 class Function(Ask):
     """A function to write, checked on `inputs`: one tuple of arguments per call.
 
-    Arguments are numbers or lists of numbers, and lists arrive as NumPy arrays. The source of
-    `answer` is the worked solution, so it may use only `math`, `np` and `tl`. In the book, `tl`
-    has only `expit`, `logit` and `gauss_hermite`.
+    Arguments are numbers or lists of numbers, and lists arrive as NumPy arrays: of floats, unless
+    the function needs integers. The source of `answer` is the worked solution, so it may use only
+    `math`, `np` and `tl`. In the book, `tl` has only `expit`, `logit` and `gauss_hermite`.
     """
 
     answer: Callable[..., Any]

@@ -115,7 +115,7 @@ def call_on_inputs(function: Callable[..., Any] | Any, inputs: Sequence[Sequence
         call = call_text(getattr(function, "__name__", "function"), arguments)
         try:
             with np.errstate(all="ignore"):
-                result = function(*(np.array(a) if isinstance(a, list) else a for a in arguments))
+                result = _call(function, arguments)
         except Exception as error:  # the learner's code may raise anything
             return Answer(problem=f"{call} raised {type(error).__name__}: {error}")
         if result is ...:
@@ -130,6 +130,14 @@ def call_on_inputs(function: Callable[..., Any] | Any, inputs: Sequence[Sequence
             return Answer(problem=f"{call} returned {numbers_text(numbers.tolist())}.")
         results.append(numbers.tolist())
     return Answer(results)
+
+
+def _call(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
+    """With arrays of floats, since one of integers silently cuts whatever is stored in it."""
+    try:
+        return function(*(np.array(a, float) if isinstance(a, list) else a for a in arguments))
+    except (TypeError, IndexError):  # a count may serve as an index, or in `range`
+        return function(*(np.array(a) if isinstance(a, list) else a for a in arguments))
 
 
 def read_answer(part: Part, given: object) -> Answer:
