@@ -198,7 +198,7 @@ def likelihood_function(b0: float, b1: float) -> Function:
         and $\beta_1 = 1.2$ per 100 mg. `dose` is an array of doses in mg, and `y` holds the
         outcome at each, 0 or 1.""",
         conditional_likelihood,
-        inputs=[(b0, b1, [0, 100], [0, 1]), (-0.3, b1, [50, 100, 200], [1, 0, 1])],
+        inputs=[(b0, b1, [0, 100], [0, 1]), (-0.3, -0.2, [50, 100, 200], [1, 0, 1])],
         wrong=[
             Wrong(
                 "Dose in mg used for x",

@@ -154,7 +154,7 @@ def split_function(first: int, reference: int) -> Function:
         """Write `split_last(conc, reference)`. The array `conc` holds one subject's concentrations.
         Return two numbers for the *last* of those ECGs: its within term, then its between term.""",
         split_last,
-        inputs=[([first, 19, 30], reference), ([25, 31, 22, first], reference), ([3, 5], 10)],
+        inputs=[([first, 19, 30], reference), ([25, 31, 22, first], reference), ([3, 5], 2)],
         wrong=[
             Wrong(
                 "Reference concentration forgotten",

@@ -63,7 +63,7 @@ def design_function(sigma: int, step_up: int) -> Function:
         within_se,
         inputs=[
             ([[4, 4 + step_up], [15, 17], [28, 29]], sigma),
-            ([[2, 9, 19], [5, 14, 26 + step_up]], sigma),
+            ([[2, 9, 19], [5, 14, 26 + step_up]], 7),
         ],
         wrong=[
             Wrong(

@@ -49,7 +49,7 @@ def subject_function(ed50: int, b1: float) -> Function:
         """Write `subject_probability(dose, e0, emax, ed50, b1)`. It returns the probability for a
         subject whose log ED50 is `b1` above the typical one, and whose intercept is typical.""",
         subject_probability,
-        inputs=[(80, -3, 4.5, ed50, b1), (10, 2, -3, ed50, -1.0), (0, -1, 2, ed50, b1)],
+        inputs=[(80, -3, 4.5, ed50, b1), (10, 2, -3, 15, -1.0), (0, -1, 2, ed50, b1)],
         wrong=[
             Wrong(
                 "Scales mixed",

@@ -92,6 +92,14 @@ def test_a_function_may_store_decimals_in_its_arguments(name, change):
     assert json.loads(in_page.check(source, json.dumps(part), tl))["verdict"]["status"] == "correct"
 
 
+@pytest.mark.parametrize("variant", range(8))
+def test_no_function_could_pass_with_a_constant_for_an_argument(variant):
+    for question in function_questions():
+        (part,) = tl.question(question.definition.name, variant=variant).variant["parts"]
+        for name, values in zip(part["arguments"], zip(*part["inputs"], strict=True), strict=True):
+            assert len(set(map(str, values))) > 1, (question.definition.name, name)
+
+
 def test_a_function_may_use_counts_as_integers():
     def chosen(y, p):
         return np.array([1 - p, p])[y, range(len(y))]
