@@ -105,6 +105,16 @@ def test_a_busy_kernel_marks_all_that_was_typed(learners_lab, run, page, click, 
     assert page.locator(":focus").inner_text() == "No more hints"
 
 
+def test_the_notebook_can_be_saved_from_an_answer_box(run, page, retype):
+    run('tl.question("01-log-odds")')
+    retype(page.locator(".tq-live").get_by_role("textbox"), "0.94")
+    with page.expect_request(
+        lambda sent: sent.method == "PUT" and "/api/contents/" in sent.url, timeout=20_000
+    ):
+        page.keyboard.press("Control+s")
+    assert page.locator(":focus").input_value() == "0.94"
+
+
 def test_an_answer_typed_while_a_new_variant_waits_is_marked(run, page, retype, press):
     run('tl.question("07-crossing")')
     card = page.locator(".tq-live")

@@ -71,7 +71,7 @@ def test_only_a_hundred_times_a_known_result_is_called_a_percentage(given, mista
         *(("ms", text, 6) for text in ("6 msec", "about 6 milliseconds", "~6", "Approx. 6 ms")),
         *(("ms", text, None) for text in ("600%", "600 percent", "6 times", "6 sec")),
         *(("", text, 0.25) for text in ("25 percentage points", "25 pp", "25 % points")),
-        *(("", text, 4) for text in ("4-fold", "4 times", "OR = 4x", "4×")),
+        *(("", text, 4) for text in ("4-fold", "4 times", "4 times higher", "OR = 4x", "4×")),
         *(("", text, None) for text in ("4 x 2", "4 ms", "about")),
         *((unit, "56%", 56) for unit in ("percent", "percentage points")),
         ("msec", "6 ms", 6),

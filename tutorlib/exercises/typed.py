@@ -38,7 +38,7 @@ _UNIT_NAMES = [
     ("(?:subject|patient|participant|volunteer|person)s?", "people"),
     ("standard errors?", "SEs"),
 ]
-_RATIO = ("(?:-?fold|times|[x×])$", "")
+_RATIO = ("(?:-?fold|times|[x×])(?: (?:higher|larger|greater|as high|as large))?$", "")
 _UNIT_SPELLINGS = {
     "/": r" ?(?:/|per) ?\(?",
     "²": r"(?:²|\^?2)",

@@ -10,6 +10,12 @@ controls.dataset.watched = true;
 const box = controls.querySelector("textarea, input");
 const options = [...controls.querySelectorAll("button")];
 box?.addEventListener("input", () => localStorage.setItem(key, box.value));
+// A widget's box keeps every key to itself, even the one that saves the notebook.
+box?.addEventListener("keydown", (event) => {
+  if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  document.body.dispatchEvent(new KeyboardEvent("keydown", event));
+});
 for (const option of options) option.addEventListener("click", () => localStorage.setItem(key, option.textContent));
 if (draft === null || draft === kept) return;
 if (!box) return options.find((option) => option.textContent === draft)?.click();
