@@ -108,7 +108,7 @@ def test_the_line_does_not_pass_over_a_run_of_lost_ecgs():
         return analyse(table.assign(qt=table["qt"].mask(table["time"].isin(lost)))).verdict()
 
     assert verdict(6).excluded
-    assert "no ECGs at 6, 8 h" in verdict(6, 8).objections[0]
+    assert "no usable ECGs at 6, 8 h" in verdict(6, 8).objections[0]
     samples = table[["subject", "treatment", "time", "conc"]].drop_duplicates()
     ecgs = table.query("time not in (6, 8)").drop(columns="conc")
     assert analyse(ecgs, samples=samples).verdict().excluded

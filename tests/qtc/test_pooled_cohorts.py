@@ -1,5 +1,6 @@
 """Single and multiple ascending doses share a placebo, but each has its own schedule."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from qt_studies import simulate
@@ -19,7 +20,7 @@ def pooled(tail, troughs, before=-0.5, effect=0):
     daily = daily.assign(
         subject=daily["subject"] + 100, treatment=daily["treatment"].str.replace("mg", "mg QD")
     )
-    table = pd.concat([single, *tails, daily])
+    table = pd.concat([single, *tails, daily], ignore_index=True)
     return table.assign(time=table["time"].replace(0, before))
 
 
@@ -78,6 +79,56 @@ def test_a_baseline_day_that_only_some_cohorts_have_is_refused():
     day_before = table.query("subject > 100 and day == 1").assign(day=-1, conc=0)
     with pytest.raises(tl.TutorlibError, match=r"no baseline QTc: 22 .*baseline_day="):
         tl.qtc_changes(pd.concat([table, day_before]), day="day", baseline_day=-1)
+
+
+def with_accumulating_metabolite(table):
+    """Only the metabolite acts: by about 13 ms at steady state, and a third of that at first."""
+    first_day = table["conc"].where(table["day"] == 1).groupby(table["subject"]).transform("max")
+    level = (0.8 * first_day + 0.2 * table["conc"]) * (table["conc"] > 0)
+    level *= np.where(table["day"] > 1, 3, 1)
+    effect = 13 * level / level[table["day"] == 10].groupby(table["treatment"]).median().max()
+    return table.assign(m=level, qt=table["qt"] + effect * np.cbrt(table["rr"] / 1000))
+
+
+def test_a_stated_concentration_has_the_steady_states_metabolite():
+    table = pooled((48,), (4, 7)).replace({"200 mg": "800 mg"})
+    table["conc"] *= 1 + 3 * (table["treatment"] == "800 mg")
+    changes = tl.qtc_changes(with_accumulating_metabolite(table), day="day", metabolite="m")
+    analysis = tl.concentration_qtc(changes)
+    effects = analysis.effects().set_index("treatment")
+    steady = effects.loc["400 mg QD"]
+    assert analysis.cmax.idxmax() == "800 mg"
+    assert analysis.effect().estimate == effects["estimate"]["800 mg"] < steady["estimate"]
+    assert analysis.effect(steady["conc"]).estimate == pytest.approx(steady["estimate"], rel=0.1)
+    assert not analysis.verdict(steady["conc"]).excluded
+    assert analysis.threshold_concentration() < steady["conc"]
+
+
+def test_single_doses_under_the_same_label_do_not_dilute_the_metabolite():
+    table = pooled((48,), (4, 7)).replace({"200 mg": "400 mg"})
+    table["conc"] *= 1 + (table["treatment"] == "400 mg")
+    table = with_accumulating_metabolite(table)
+    apart, shared = (
+        tl.concentration_qtc(tl.qtc_changes(each, day="day", metabolite="m")).verdict()
+        for each in (table, table.replace({"400 mg QD": "400 mg"}))
+    )
+    assert shared.estimate == pytest.approx(apart.estimate, rel=0.05)
+
+
+def test_washout_times_do_not_stand_for_a_baseline_day():
+    table = pooled((48, 72, 96, 120), (4, 7), before=0)
+    day_before = table.query("subject > 100 and day == 1").assign(day=-1, conc=0)
+    with pytest.raises(tl.TutorlibError, match=r"no baseline QTc: 22 .*baseline_day="):
+        tl.qtc_changes(pd.concat([table, day_before]), day="day", baseline_day=-1)
+
+
+def test_a_time_that_the_baseline_day_lacks_is_named_as_such():
+    table = simulate("multiple doses", 1, 0, per_arm=40).table
+    day_before = table.query("day == 1 and time != 3").assign(day=-1, conc=0)
+    day_before["qt"] += np.random.default_rng(0).normal(0, 4, len(day_before))
+    changes = tl.qtc_changes(pd.concat([table, day_before]), day="day", baseline_day=-1)
+    said = repr(tl.qtc_by_time(changes).verdict())
+    assert "baselines are missing" in said and "except for a time that its day lacks" in said
 
 
 def test_a_single_dose_is_not_compared_with_a_lower_one_that_accumulates():

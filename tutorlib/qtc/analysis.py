@@ -93,10 +93,13 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
 
         >>> analysis.effect(1.5)
         """
+        dose = self.model.top_dose if conc is None else None
         conc = self._one_concentration(conc)
         self._warn_if_beyond(conc)
         where = self.amount(conc) + (", extrapolated" if self._is_beyond(conc) else "")
-        return replace(self.model.effect(conc), label=f"Placebo-corrected ΔQTc (ms) at {where}")
+        return replace(
+            self.model.effect(conc, dose), label=f"Placebo-corrected ΔQTc (ms) at {where}"
+        )
 
     def effects(self, conc: ArrayLike | None = None) -> Table:
         """The effect at each dose's Cmax, or at each `conc`, and whether that extrapolates.
@@ -127,12 +130,13 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
         conc: where to judge. By default, at the Cmax whose upper limit is highest.
         """
         if conc is None:
-            worst = _effects(self.model, None).sort_values("conf_high").iloc[-1]
+            worst = self._worst
             conc, treatment = float(worst["conc"]), worst["treatment"]
             where = f"the geometric-mean Cmax of {treatment} ({self.amount(conc)})"
             where += ", where the upper limit is highest" * (treatment != self.cmax.index[-1])
             objections = self._objections(self.cmax.max(), None)
             if worst["conf_high"] < self.threshold:  # the other shape's worst dose may be another
+                objections = objections or self.objections.to_reading(conc, treatment)
                 for name, each in self.cmax.iloc[:-1].items():
                     objections = objections or self.objections.to_shape(each, str(name))
             said = " ".join(objections)
@@ -229,7 +233,7 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
         effects = self.effects().drop(columns="extrapolated").rename(columns={"conc": "cmax"})
         closing = [self.threshold_statement()]
         if other := self.model.other:
-            e = other.effect(verdict.conc)
+            e = other.effect(verdict.conc, self._worst["treatment"])
             closing.append(
                 f"This is {self.model.name}. At {self.amount(verdict.conc)}, {other.name} gives "
                 f"{in_words(e.estimate, e.conf_low, e.conf_high, self.confidence_level)}."
@@ -241,8 +245,8 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
     def _objections(self, conc: float, treatment: str | None) -> list[str]:
         """At the Cmax of a treatment, of any (None), or at a stated concentration ("")."""
         found = [*self.objections.to_cmax(treatment), *self.objections.to_line(conc)]
-        found += self.objections.to_reading(conc, treatment)
-        found += self.objections.to_shape(conc, treatment)
+        dose = self.model.top_dose if treatment is None else treatment
+        found += self.objections.to_reading(conc, dose) + self.objections.to_shape(conc, dose)
         return [*found, *of_control(self.assay_sensitivity, shown=False)]
 
     def _one_concentration(self, conc: float | None) -> float:
@@ -265,6 +269,11 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
     def _warn_if_beyond(self, conc: float) -> None:
         if self._is_beyond(conc) and conc < np.inf:
             _warn(self._extrapolation(conc))
+
+    @cached_property
+    def _worst(self) -> pd.Series:
+        """The effect at the Cmax whose upper limit is highest."""
+        return _effects(self.model, None).sort_values("conf_high").iloc[-1]
 
     @cached_property
     def _crossing(self) -> float:

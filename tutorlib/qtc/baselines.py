@@ -183,9 +183,9 @@ def heart_rates(points: pd.DataFrame) -> pd.Series:
 
 def with_baselines(points: pd.DataFrame, rule: str, record: StudyRecord) -> pd.DataFrame:
     """The periods that have a baseline. The others are refused, or dropped on request."""
-    periods = points.assign(unmatched=points["baseline"].isna() & points["qtc"].notna())
-    periods = periods.groupby("occasion")
     # With no baseline day, the time just before the dose would still find a match at 24 h.
+    unmatched = (points["baseline"].isna() & points["qtc"].notna()).astype(float)
+    periods = points.assign(unmatched=unmatched.mask(points["time"] % 24 == 0)).groupby("occasion")
     lacking = (periods["baseline"].transform("count") == 0) | (
         periods["unmatched"].transform("mean") > 0.7
     )

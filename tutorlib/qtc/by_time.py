@@ -26,7 +26,6 @@ from tutorlib.qtc.verdict import (
 from tutorlib.results import ShownAsSummary, Summary, Table, number
 
 SAME_EXPOSURE = 1.05  # a Cmax within this factor of one at the ECGs is covered by them
-IF_NONE_DUE = "If only blood was taken then, move those rows to a table of samples=."
 
 
 def qtc_by_time(
@@ -246,7 +245,7 @@ class QtcByTime(ShownAsSummary):
             return ()
         return (
             f"On {treatment}, too few ECGs can be compared with placebo at {listed(lacking)} h. "
-            + IF_NONE_DUE,
+            + self.selection.advice_on_lost(treatment, lacking),
         )
 
     def _misread(self, treatment: str) -> tuple[str, ...]:

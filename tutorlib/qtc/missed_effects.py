@@ -8,7 +8,7 @@ import pandas as pd
 
 from tutorlib.errors import TutorlibError
 from tutorlib.qtc import assumptions, exposure
-from tutorlib.qtc.by_time import IF_NONE_DUE, QtcByTime
+from tutorlib.qtc.by_time import QtcByTime
 from tutorlib.qtc.model import EffectModel
 from tutorlib.qtc.record import listed
 from tutorlib.results import number
@@ -108,8 +108,9 @@ def _unwatched(model: EffectModel, by_time: QtcByTime) -> Iterator[Missed]:
         if (lost[1:] & lost[:-1]).any():
             yield Missed(
                 cmax[name] / 2,
-                f"On {name}, there are no ECGs at {listed(due[lost])} h, where a delayed effect "
-                f"or a metabolite's would show. {IF_NONE_DUE}",
+                f"On {name}, there are no usable ECGs at {listed(due[lost])} h, where a delayed "
+                "effect or a metabolite's would show. "
+                + by_time.selection.advice_on_lost(name, due[lost]),
             )
 
 

@@ -16,7 +16,7 @@ the differences between people too, and widen the interval several times.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ from tutorlib.errors import TutorlibError
 from tutorlib.fits.linear_mixed import LinearMixedFit, fit_linear_mixed
 from tutorlib.qtc import exposure
 from tutorlib.qtc.assumptions import CURVATURE_P
+from tutorlib.qtc.mixtures import Mixtures
 from tutorlib.qtc.record import OCCASION
 from tutorlib.results import Estimate
 
@@ -197,7 +198,8 @@ class EffectModel:
     def steepens(self) -> bool:
         """Whether the effect bends away from zero, clearly or not."""
         line = self.line
-        rise = np.diff(line.mean_effects(line.mixture(np.array([0, line.cmax.max()]))))
+        ends = line.mixture(np.array([0, line.cmax.max()]), line.top_dose)
+        rise = np.diff(line.mean_effects(ends))
         return line.bend.estimate * rise.item() > 0
 
     @cached_property
@@ -235,6 +237,10 @@ class EffectModel:
     def cmax(self) -> pd.Series:
         return exposure.cmax(self.rows)
 
+    @property
+    def top_dose(self) -> str:
+        return str(self.cmax.index[-1])
+
     def contrast(self, weights: dict[str, float]) -> Estimate:
         return self.fit.contrast(
             weights, method=self.method, confidence_level=self.confidence_level
@@ -243,7 +249,7 @@ class EffectModel:
     def effect(self, conc: float, treatment: str | None = None) -> Estimate:
         """The effect of a dose whose Cmax is `conc`.
 
-        With a metabolite, the two are in the proportions of `treatment`, or of the highest dose.
+        With a metabolite, the two are in the proportions of `treatment`, or else the worst seen.
         """
         return self.effect_by(self.fit, self.mixture(conc, treatment))
 
@@ -272,34 +278,11 @@ class EffectModel:
         """Each analyte's concentration when a dose's effect is greatest, over the parent's Cmax."""
         if len(analytes(self.rows)) == 1:
             return {"conc": 1.0}
-        known = [name for name in self.cmax.index if name in self.moments]
-        name = str(treatment) if treatment in known else known[-1]
-        return (self.moments[name] / self.cmax[name]).to_dict()
+        return self._mixtures.shares(treatment)
 
     @cached_property
-    def moments(self) -> dict[str, pd.Series]:
-        """For each dose, the geometric means of parent and metabolite with the highest upper limit.
-
-        Each subject is taken at the peak of the parent, of the metabolite, or of the fitted effect.
-        """
-        both = ["conc", "metabolite"]
-        rows = self.rows.dropna(subset=both, how="all").query("active == 1")
-        # A peak of one still counts where the other's sample is missing.
-        rows = rows.sort_values("time").set_index("time")
-        periods = rows.groupby(["id", "occasion"])
-        for analyte in (name for name in both if rows[name].isna().any()):
-            rows[analyte] = periods[analyte].transform(
-                lambda own: own.interpolate("index", limit_direction="both")
-            )
-        rows = rows.dropna(subset=both).reset_index()
-        rows = rows.assign(joint=self.mean_effects({name: rows[name] for name in both}))
-        found = {}
-        for name, own in rows.groupby("treatment"):
-            peaks = [own.loc[own.groupby("id")[key].idxmax(), both] for key in (*both, "joint")]
-            means = [np.exp(np.log(each.where(each > 0)).mean()).fillna(0) for each in peaks]
-            limits = [self.effect_by(self.fit, at.to_dict()).conf_high for at in means]
-            found[str(name)] = means[np.argmax(limits)]
-        return found
+    def _mixtures(self) -> Mixtures:
+        return Mixtures(self.rows, self.mean_effects, partial(self.effect_by, self.fit))
 
     def crossing(self, threshold: float) -> float:
         """The lowest Cmax at which the upper limit reaches the threshold; inf if there is none."""

@@ -108,6 +108,13 @@ class Selection:
             due = np.union1d(due, counts.index[counts > most / 2])
         return due[np.isin(np.ceil(due / 24), np.ceil(own / 24))]
 
+    def advice_on_lost(self, treatment: str, times: np.ndarray) -> str:
+        """What to do about times at which a dose has no change from baseline."""
+        rows = self.rows[(self.rows["treatment"] == treatment) & self.rows["time"].isin(times)]
+        if "qtc" in rows and (rows["qtc"].notna() & rows["baseline"].isna()).mean() > 0.5:
+            return "Their baselines are missing. Add them, or take those times out."
+        return "If only blood was taken then, move those rows to a table of samples=."
+
 
 def select(
     changes: pd.DataFrame, drug: Treatments, control: Treatments, checked: bool | Treatments

@@ -47,7 +47,10 @@ def placed(
         times = unused[unused["clock"] > 0].groupby("day")["clock"].nunique()
         profiled = times.index[times > 2]
         how = f"baseline_day={profiled.max():g} would match each time to them" * (len(profiled) > 0)
-        record.leave_out("ECGs before the dose that are no part of the baseline", len(unused), how)
+        what = "ECGs before the dose that are no part of the baseline"
+        if (ecgs["clock"][ecgs["stage"] == "baseline"] > 0).any():
+            what += ", except for a time that its day lacks"
+        record.leave_out(what, len(unused), how)
     record.leave_out(
         f"ECGs left out for lack of {'a change' if 'dqtc' in ecgs else 'QT or RR'}",
         (known & ~early & ~measured & ~ecgs["sample_only"]).sum(),
