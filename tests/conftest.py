@@ -70,7 +70,8 @@ def firefox():
 def browser(request):
     """Chromium, and then Firefox for a test that is marked `firefox_too`."""
     name = getattr(request, "param", "chromium")
-    path = request.getfixturevalue(name)
+    # The same engine without the browser's own windows, which opens a page in half the time.
+    path = shutil.which(f"{name}-headless-shell") or request.getfixturevalue(name)
     try:
         from playwright.sync_api import Error, sync_playwright
     except ImportError:
