@@ -160,6 +160,16 @@ def test_a_reset_can_be_undone_and_spares_other_lessons():
     assert (given(WRITTEN), reopened(WRITTEN).entry("")["earlier"]) == ("Newer", ["Mine"])
 
 
+def test_an_imported_number_is_shown_beside_ones_own():
+    tl.question(NUMBER).check("0.515")
+    backup = tl.progress(1).reset()
+    tl.question(NUMBER).check("0.7")
+    tl.progress().load(backup)
+    rows = tl.question(NUMBER).widget().children[-4].children
+    shown = [getattr(row, "value", "") for row in rows]
+    assert any("Also kept" in text and "0.515" in text for text in shown)
+
+
 def test_an_export_replaces_no_file_and_only_an_export_loads(tmp_path):
     (notes := tmp_path / "notes.json").write_text('{"questions": {"a": 1}}')
     with pytest.raises(tl.TutorlibError, match="cannot be written"):

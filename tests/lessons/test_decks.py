@@ -90,3 +90,16 @@ def test_a_question_on_a_slide_checks_an_answer_and_has_its_solution_for_notes(d
         opened.value.get_by_text(answer.text_content()).wait_for()
         assert not answer.is_visible()
         page.get_by_role("button", name="Another variant").click()
+
+
+def test_a_clicker_opens_a_folded_answer_before_it_moves_on(decks, page):
+    page.goto((decks / "16-choose-a-dose.html").as_uri())
+    page.wait_for_selector("#stage[data-ready]")
+    page.evaluate("show(slides.findIndex((slide) => slide.textContent.includes('We recommend')))")
+    position, answer = page.inner_text("#position"), page.get_by_text("We recommend 150 mg.")
+    assert not answer.is_visible()
+    page.keyboard.press("PageDown")
+    assert answer.is_visible() and page.inner_text("#position") == position
+    assert not page.evaluate("overflows(slides[current])")
+    page.keyboard.press("PageDown")
+    assert page.inner_text("#position") != position

@@ -56,7 +56,7 @@ class PartWidget:
         check: Callable[[], None],
     ) -> None:
         self.verdict, self.earlier = widgets.HTML(), widgets.HTML()
-        self._receipt, self.is_written = widgets.HTML(), part["kind"] == "open"
+        self._receipt, self.is_typed = widgets.HTML(), part["kind"] in ("open", "number")
         self._check = check
         self._entry: widgets.Text | widgets.Textarea | None = None
         self._options: dict[str, widgets.Button] = {}
@@ -65,7 +65,7 @@ class PartWidget:
             self._entry = widgets.Text(given, placeholder="Your answer", layout={"width": "11em"})
             self._entry.on_msg(lambda *_: check())  # its only message is the Enter key
             self.rows.append(widgets.HBox([self._entry, widgets.Label(part["unit"])]))
-        elif self.is_written:
+        elif part["kind"] == "open":
             layout = {"width": "auto"}
             self._entry = widgets.Textarea(given, rows=4, placeholder="Your answer", layout=layout)
             self.rows.append(self._entry)
@@ -155,7 +155,7 @@ class QuestionWidget:
         self._hint.description = "Hint" if self.question.hints_left() else "No more hints"
         self._back.layout.display = "none" if self._seed == self._first else None
         for letter, part in self._parts.items():
-            earlier = self.question.entry(letter).get("earlier") if part.is_written else None
+            earlier = self.question.entry(letter).get("earlier") if part.is_typed else None
             part.earlier.value = fragment("earlier", earlier) if earlier else ""
             if self.question.keeps:
                 part.confirm_kept(f"{history.folder()} {self._name} {self._seed}{letter}")

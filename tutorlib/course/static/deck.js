@@ -74,7 +74,11 @@ function show(index, revealed = 0) {
 }
 
 function forward() {
-  if (step < steps(current)) show(current, step + 1);
+  const folded = slides[current].querySelector(".block.text:not(.waiting) details:not([open])");
+  if (folded) {
+    folded.open = true;
+    makeRoom();
+  } else if (step < steps(current)) show(current, step + 1);
   else if (current < slides.length - 1) show(current + 1);
 }
 

@@ -119,7 +119,7 @@ function refresh(form) {
   form.querySelector("[data-action=hint]")?.setAttribute("aria-disabled", !hintsLeft(form).length);
   form.querySelector("[data-unsaved]").hidden = !unsaved.has(nameOf(form));
   for (const part of all(form, ".tq-part")) {
-    const earlier = (part.querySelector("textarea") && entryOf(part).earlier) || [];
+    const earlier = (part.querySelector("textarea, [type=text]") && entryOf(part).earlier) || [];
     const note = part.querySelector(".tq-earlier");
     for (const old of all(note, "pre")) old.remove();
     note.append(...earlier.map((text) => textIn("pre", text)));
