@@ -126,6 +126,7 @@ def test_searching_a_name_finds_its_entry_first(book, page, typed, entry):
     page.goto((book / "search.html").as_uri())
     page.locator("main input[name=q]").first.click()
     page.keyboard.type(typed + "\n")
+    page.get_by_text("Search finished").wait_for()  # until then, the list moves under the mouse
     first = page.locator("#search-results li a").first
     assert first.inner_text() == entry
     first.click()
