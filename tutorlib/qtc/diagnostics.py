@@ -134,7 +134,7 @@ class QtcDiagnostics:
         Returns a table like `data`.
         """
         # With a metabolite, each row is moved to the mixture for which the line is drawn.
-        effect = self.model.mean_effects(self.model.mixture(self.data["conc"], self.model.top_dose))
+        effect = self.model.mean_effects(self.model.mixture(self.data["conc"]))
         placebo = self.fit.model.population(self.data) - self.data["active"] * effect
         if self.design == "crossover":  # the subject's own level, which its placebo period shows
             placebo = placebo + self.fit.random_effects["Intercept"].loc[self.data["id"]].to_numpy()
