@@ -133,7 +133,7 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
             worst = self._worst
             conc, treatment = float(worst["conc"]), worst["treatment"]
             where = f"the geometric-mean Cmax of {treatment} ({self.amount(conc)})"
-            where += ", where the upper limit is highest" * (treatment != self.cmax.index[-1])
+            where += ", where the upper limit is highest" * (treatment != self.model.top_dose)
             objections = self._objections(self.cmax.max(), None)
             if worst["conf_high"] < self.threshold:  # the other shape's worst dose may be another
                 objections = objections or self.objections.to_reading(conc, treatment)

@@ -20,6 +20,7 @@ class Mixtures:
     """`mean_effects` and `effect` are a model's, at given amounts of each analyte."""
 
     rows: pd.DataFrame
+    cmax: pd.Series
     mean_effects: Callable[[Mapping[str, Any]], np.ndarray]
     effect: Callable[[Mapping[str, float]], Estimate]
 
@@ -32,16 +33,12 @@ class Mixtures:
     def _least_favourable(self) -> str:
         """A metabolite may accumulate more than its parent, so this need not be the highest."""
         counts = (self._moments >= self._moments.max() / FAINT).any(axis=1)
-        at_top = self._shares[counts] * self._cmax.max()
+        at_top = self._shares[counts] * self.cmax.max()
         return max(at_top.index, key=lambda name: self.effect(at_top.loc[name].to_dict()).conf_high)
 
     @cached_property
-    def _cmax(self) -> pd.Series:
-        return exposure.cmax(self.rows)
-
-    @cached_property
     def _shares(self) -> pd.DataFrame:
-        return self._moments.div(self._cmax[self._moments.index], axis=0)
+        return self._moments.div(self.cmax[self._moments.index], axis=0)
 
     @cached_property
     def _moments(self) -> pd.DataFrame:
@@ -66,7 +63,7 @@ class Mixtures:
         worst = {
             name: max(means, key=lambda at: self.effect(at.to_dict()).conf_high)
             for name, means in found.items()
-            if name in self._cmax
+            if name in self.cmax
         }
         return pd.DataFrame(worst).T
 

@@ -282,7 +282,7 @@ class EffectModel:
 
     @cached_property
     def _mixtures(self) -> Mixtures:
-        return Mixtures(self.rows, self.mean_effects, partial(self.effect_by, self.fit))
+        return Mixtures(self.rows, self.cmax, self.mean_effects, partial(self.effect_by, self.fit))
 
     def crossing(self, threshold: float) -> float:
         """The lowest Cmax at which the upper limit reaches the threshold; inf if there is none."""

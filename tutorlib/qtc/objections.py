@@ -27,7 +27,7 @@ class Objections:
 
     def to_cmax(self, treatment: str | None = None) -> list[str]:
         """Doubts about one dose's Cmax, or any dose's, under which it might not pass."""
-        is_top = treatment in (None, self.model.cmax.index[-1])
+        is_top = treatment in (None, self.model.top_dose)
         return [
             reason
             for name, reason in self._upheld
