@@ -64,8 +64,9 @@ def draw(scene: Scene, omega: float, statistic: str) -> None:
     scene.readout("Population at 80 mg", f"{given.population(dose=80):.3f}", "population")
     scene.readout("Dose for 50%", f"{half:.0f} mg", "population")
     scene.readout("Doses outside", f"{outside.sum()} of {len(LEVELS)}", "threshold")
+    missed = ", ".join(f"{dose} mg" for dose in LEVELS[outside])
     scene.note(
-        f"The study lies outside the simulations at {', '.join(map(str, LEVELS[outside]))} mg."
+        f"The study lies outside the simulations at {missed}."
         if outside.any()
         else "On this statistic, the study looks like one that the model could have produced."
     )

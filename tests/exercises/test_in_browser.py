@@ -69,7 +69,7 @@ def test_hints_solution_variants_and_progress_work_with_no_kernel(show):
     page.get_by_role("button", name="Another variant").click()
     page.get_by_role("textbox").fill(question.another().variant["parts"][0]["answer"])
     page.keyboard.press("Enter")
-    assert page.locator(".tq-reply:visible").inner_text().strip() == "Correct."
+    assert page.locator(".tq-reply:visible").inner_text().strip().startswith("Correct.")
     page.reload()
     assert f"1 of {IN_LESSON_6} done" in page.locator(".tq-progress").inner_text()
 

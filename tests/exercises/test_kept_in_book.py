@@ -41,7 +41,7 @@ def test_answers_and_verdicts_outlast_a_reload(show, click, retype, press):
     press(choice, "Check")
     retype(written.get_by_role("textbox"), PARAGRAPH)
     before = replies(page)
-    assert before[0] == "Correct." and before[1].startswith("Not yet.")
+    assert before[0] == "Correct. The solution gives 15.63." and before[1].startswith("Not yet.")
     page.reload()
     assert replies(page) == before
     assert number.get_by_role("textbox").input_value() == "OR = 15.625"
@@ -179,7 +179,7 @@ def test_answers_travel_between_the_book_and_jupyterlab(show, retype, press, tmp
     for path, said in {tmp_path / "page.html": "not an export", None: "is imported"}.items():
         page.locator("[type=file]").set_input_files(path or tl.progress(2).export())
         page.get_by_role("status").filter(has_text=said).wait_for()
-    assert (box.input_value(), replies(page)) == (PARAGRAPH, ["Correct."])
+    assert (box.input_value(), replies(page)) == (PARAGRAPH, ["Correct. The solution gives 15.63."])
     assert state(page, NUMBER) == "done"
 
 

@@ -44,7 +44,8 @@ def test_answers_outlast_a_restart_until_a_reset(learners_lab, run, page, click,
     run(*(f'tl.question("{name}")' for name in names), "tl.progress(2)")
     number, written, analysis, progress = (page.locator(".tq-live").nth(i) for i in range(4))
     retype(number.get_by_role("textbox"), "15.625\n")  # as fast as the keys can go
-    assert number.locator(".tq-reply:visible").inner_text().strip() == "Correct."
+    reply = number.locator(".tq-reply:visible").inner_text()
+    assert " ".join(reply.split()) == "Correct. The solution gives 15.63."
     retype(written.get_by_role("textbox"), "They share a patient.")
     press(written, "Model answer")
     progress.get_by_text("2 of").wait_for()

@@ -107,6 +107,15 @@ def test_a_function_may_use_counts_as_integers():
     assert scoring.call_on_inputs(chosen, [([0, 1], [0.25, 0.5])]).value == [[0.75, 0.5]]
 
 
+def test_a_tuple_may_hold_an_array():
+    assert scoring.call_on_inputs(lambda x: (x.mean(), x), [([1, 3],)]).value == [[2, 1, 3]]
+
+
+@pytest.mark.parametrize("argument", [1.5, [1.5, 2.5], [1, 2]])
+def test_a_caret_for_a_power_is_named(argument):
+    assert "x**2" in scoring.call_on_inputs(lambda x: x ^ 0.5, [(argument,)]).problem
+
+
 def test_the_stand_ins_agree_with_the_library():
     x = np.linspace(-30, 30, 61)
     assert in_page.expit(x) == pytest.approx(tl.expit(x), rel=1e-12)

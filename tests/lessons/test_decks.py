@@ -92,6 +92,22 @@ def test_a_question_on_a_slide_checks_an_answer_and_has_its_solution_for_notes(d
         page.get_by_role("button", name="Another variant").click()
 
 
+def test_a_slide_makes_room_for_a_verdict_that_comes_late(decks, page):
+    page.goto((decks / "06-population-averages.html").as_uri())
+    page.wait_for_selector("#stage[data-ready]")
+    page.evaluate("""() => {
+        const index = slides.findIndex((slide) => slide.querySelector("[data-kind=function]"));
+        show(index, steps(index));
+    }""")
+    assert page.evaluate("""() => {  // as when Python answers, long after the click
+        const [part, detail] = [slides[current].querySelector(".tq-part"), "An error. ".repeat(45)];
+        conclude(part.closest("form"), [[part, { status: "unreadable", detail }]]);
+        changed(part.closest(".tq-question"));
+        return overflows(slides[current]);
+    }""")
+    page.wait_for_function("!overflows(slides[current])", timeout=5000)
+
+
 def test_a_clicker_opens_a_folded_answer_before_it_moves_on(decks, page):
     page.goto((decks / "16-choose-a-dose.html").as_uri())
     page.wait_for_selector("#stage[data-ready]")

@@ -25,6 +25,7 @@ HEADINGS: dict[Status, str] = {
 UNRECOGNISED = "That is not the answer, nor one of the usual mistakes. Check each step."
 TOO_ROUND = "Rounded too far"  # neither right nor wrong: no points, and no miss
 NOT_A_NUMBER = "Give one number, such as 0.25."
+CARET = ". In Python a power is x**2, not x^2."
 
 LONGEST_TEXT = 10_000
 MOST_RESULTS = 10_000
@@ -117,13 +118,14 @@ def call_on_inputs(function: Callable[..., Any] | Any, inputs: Sequence[Sequence
             with np.errstate(all="ignore"):
                 result = _call(function, arguments)
         except Exception as error:  # the learner's code may raise anything
-            return Answer(problem=f"{call} raised {type(error).__name__}: {error}")
+            advice = CARET if "xor" in str(error) or "for ^" in str(error) else ""
+            return Answer(problem=f"{call} raised {type(error).__name__}: {error}{advice}")
         if result is ...:
             return Answer()
         if result is None:
             return Answer(problem=f"{call} returned nothing. Does it end with return?")
         try:
-            numbers = np.asarray(getattr(result, "estimate", result), dtype=float).ravel()
+            numbers = _flat(result)
         except (TypeError, ValueError, OverflowError):
             return Answer(problem=f"{call} returned a {type(result).__name__}, not numbers.")
         if numbers.size > MOST_RESULTS or not np.isfinite(numbers).all():
@@ -138,6 +140,12 @@ def _call(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
         return function(*(np.array(a, float) if isinstance(a, list) else a for a in arguments))
     except (TypeError, IndexError):  # a count may serve as an index, or in `range`
         return function(*(np.array(a) if isinstance(a, list) else a for a in arguments))
+
+
+def _flat(result: Any) -> np.ndarray:
+    if isinstance(result, tuple) and result:  # its items may differ in length
+        return np.concatenate([_flat(item) for item in result])
+    return np.asarray(getattr(result, "estimate", result), dtype=float).ravel()
 
 
 def read_answer(part: Part, given: object) -> Answer:
@@ -180,9 +188,16 @@ def mark_of(part: Part, outcome: Outcome | None, detail: str = "") -> Mark:
     if outcome is None:
         return Mark("wrong", feedback=UNRECOGNISED, detail=detail)
     if not outcome["mistake"]:
-        return Mark("correct", part["points"])
+        return Mark("correct", part["points"], feedback=_solutions_number(part))
     status: Status = "rough" if outcome["mistake"] == TOO_ROUND else "wrong"
     return Mark(status, 0, outcome["mistake"], outcome["lesson"], outcome["feedback"], detail)
+
+
+def _solutions_number(part: Part) -> str:
+    """Rounded steps, or another valid method, give a number that passes and yet differs."""
+    if part["kind"] != "number":
+        return ""
+    return f"The solution gives {part['answer']} {part['unit']}".rstrip() + "."
 
 
 def require_correct(part: Part, given: object) -> None:

@@ -167,7 +167,7 @@ async function start() {
   addEventListener("message", onMessage);
   addEventListener("keydown", onKey);
   addEventListener("hashchange", showAddressed);
-  for (const type of ["click", "submit", "change"]) {
+  for (const type of ["click", "change", "tq-change"]) {
     stage.addEventListener(type, () => setTimeout(makeRoom));
   }
   const buttons = { back, forward, notes: openSpeaker, fullscreen: toggleFullscreen };
