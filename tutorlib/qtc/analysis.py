@@ -108,8 +108,11 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
         threshold is `excluded`, and whether the effect is `extrapolated`.
         """
         table = _effects(self.model, conc)
-        places = zip(table["conc"], table.get("treatment", [""] * len(table)), strict=True)
-        unopposed = [not self._objections(*place) for place in places]
+        places = zip(table["conc"], table.get("treatment", [None] * len(table)), strict=True)
+        unopposed = [
+            not (self.objections.to_cmax(dose) or self._objections(each, dose))
+            for each, dose in places
+        ]
         table["excluded"] = (table["conf_high"] < self.threshold) & np.array(unopposed, bool)
         table["extrapolated"] = self._is_beyond(table["conc"])
         return table
@@ -134,7 +137,8 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
             conc, treatment = float(worst["conc"]), worst["treatment"]
             where = f"the geometric-mean Cmax of {treatment} ({self.amount(conc)})"
             where += ", where the upper limit is highest" * (treatment != self.model.top_dose)
-            objections = self._objections(self.cmax.max(), None)
+            objections = self.objections.to_any_cmax()
+            objections += self._objections(self.cmax.max(), self.model.top_dose)
             if worst["conf_high"] < self.threshold:  # the other shape's worst dose may be another
                 objections = objections or self.objections.to_reading(conc, treatment)
                 for name, each in self.cmax.iloc[:-1].items():
@@ -143,10 +147,7 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
             cautions = [each for each in self.objections.cautions() if each not in said]
         else:
             conc, treatment = self._one_concentration(conc), None
-            where, objections = (
-                f"a concentration of {self.amount(conc)}",
-                self._objections(conc, ""),
-            )
+            where, objections = f"a concentration of {self.amount(conc)}", self._objections(conc)
             cautions = [
                 each.reason for each in self.objections.doubts if each.treatment not in self.cmax
             ]
@@ -242,12 +243,14 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
         opening += f"\n{self.fit.boundary_note}" * (self.model.curved and self.fit.singular)
         return Summary(title, (opening, effects, verdict.headline, *verdict.lines, *closing))
 
-    def _objections(self, conc: float, treatment: str | None) -> list[str]:
-        """At the Cmax of a treatment, of any (None), or at a stated concentration ("")."""
-        found = [*self.objections.to_cmax(treatment), *self.objections.to_line(conc)]
-        dose = self.model.top_dose if treatment is None else treatment
-        found += self.objections.to_reading(conc, dose) + self.objections.to_shape(conc, dose)
-        return [*found, *of_control(self.assay_sensitivity, shown=False)]
+    def _objections(self, conc: float, treatment: str | None = None) -> list[str]:
+        """To the effect at a concentration, as `model.effect` reads it."""
+        return [
+            *self.objections.to_line(conc),
+            *self.objections.to_reading(conc, treatment),
+            *self.objections.to_shape(conc, treatment),
+            *of_control(self.assay_sensitivity, shown=False),
+        ]
 
     def _one_concentration(self, conc: float | None) -> float:
         values = _concentrations(self.cmax.max() if conc is None else conc)
@@ -286,7 +289,7 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
 
     @cached_property
     def _objections_below(self) -> list[str]:
-        return self._objections(self._below, "") if self._crossing > 0 else []
+        return self._objections(self._below) if self._crossing > 0 else []
 
 
 def _warn(message: str) -> None:

@@ -25,14 +25,14 @@ class Objections:
     by_time: QtcByTime
     doubts: list[Doubt]
 
-    def to_cmax(self, treatment: str | None = None) -> list[str]:
-        """Doubts about one dose's Cmax, or any dose's, under which it might not pass."""
-        is_top = treatment in (None, self.model.top_dose)
-        return [
-            reason
-            for name, reason in self._upheld
-            if treatment in (None, name) or (is_top and name not in self.model.cmax)
-        ]
+    def to_any_cmax(self) -> list[str]:
+        """Doubts about a dose's Cmax under which it might not pass."""
+        return [reason for _, reason in self._upheld]
+
+    def to_cmax(self, treatment: str | None) -> list[str]:
+        """Those about one dose. The highest answers for any that has no Cmax."""
+        cmax, top = self.model.cmax, self.model.top_dose
+        return [why for name, why in self._upheld if treatment == (name if name in cmax else top)]
 
     def to_line(self, conc: float) -> list[str]:
         """Effects that the line misses, and that could reach the threshold at this Cmax."""
@@ -95,7 +95,7 @@ class Objections:
 
     def cautions(self) -> list[str]:
         """The doubts that bear on the highest exposure, but could not change the verdict."""
-        cmax, upheld = self.model.cmax, " ".join(self.to_cmax())
+        cmax, upheld = self.model.cmax, " ".join(self.to_any_cmax())
         instead = " Against placebo, that dose passes at every time, which needs no Cmax."
         return [*filter(None, [self._odd, self._meals])] + [
             each.reason + (instead if np.isinf(each.factor) else "")
