@@ -96,7 +96,8 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
         dose = self.model.top_dose if conc is None else None
         conc = self._one_concentration(conc)
         self._warn_if_beyond(conc)
-        where = self.amount(conc) + (", extrapolated" if self._is_beyond(conc) else "")
+        where = self.amount(conc) + self._with_metabolite(dose)
+        where += ", extrapolated" if self._is_beyond(conc) else ""
         return replace(
             self.model.effect(conc, dose), label=f"Placebo-corrected ΔQTc (ms) at {where}"
         )
@@ -143,6 +144,7 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
                 objections = objections or self.objections.to_reading(conc, treatment)
                 for name, each in self.cmax.iloc[:-1].items():
                     objections = objections or self.objections.to_shape(each, str(name))
+                    objections = objections or self.objections.to_mixture(each, str(name))
             said = " ".join(objections)
             cautions = [each for each in self.objections.cautions() if each not in said]
         else:
@@ -163,11 +165,11 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
             for name, each in self.findings.items()
             if each.status == "look"
         ]
-        if len(shares := self.model.shares(treatment)) > 1:
-            parent, metabolite = (number(conc * share) for share in shares.values())
+        if mixtures := self.model.mixtures:
+            parent, metabolite = map(number, self.model.mixture(conc, treatment).values())
             basis = (
                 f"The effect is read where it is greatest, with the parent at {parent} and the "
-                f"metabolite at {metabolite}.",
+                f"metabolite at {metabolite}, in proportion as on {mixtures.source(treatment)}.",
                 *basis,
             )
         basis = (*of_control(self.assay_sensitivity, shown=True), *basis)
@@ -209,9 +211,8 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
         if np.isinf(self._crossing):
             return f"The upper limit never {reaches}."
         bent = ", allowing for the effect's upward bend" * self.model.bends_up
-        text = (
-            f"The upper limit {reaches} at a concentration of {self.amount(self._crossing)}{bent}."
-        )
+        where = self.amount(self._crossing) + self._with_metabolite(None)
+        text = f"The upper limit {reaches} at a concentration of {where}{bent}."
         beyond = self._crossing > self.conc_range[1]
         return f"{text} {self._extrapolation(self._crossing)}" if beyond else text
 
@@ -247,10 +248,15 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
         """To the effect at a concentration, as `model.effect` reads it."""
         return [
             *self.objections.to_line(conc),
+            *self.objections.to_mixture(conc, treatment),
             *self.objections.to_reading(conc, treatment),
             *self.objections.to_shape(conc, treatment),
             *of_control(self.assay_sensitivity, shown=False),
         ]
+
+    def _with_metabolite(self, treatment: str | None) -> str:
+        mixtures = self.model.mixtures
+        return f", with the metabolite as on {mixtures.source(treatment)}" if mixtures else ""
 
     def _one_concentration(self, conc: float | None) -> float:
         values = _concentrations(self.cmax.max() if conc is None else conc)

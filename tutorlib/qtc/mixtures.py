@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from tutorlib.qtc import exposure
+from tutorlib.qtc.record import PREFIX, Doubt
 from tutorlib.results import Estimate
 
 BOTH = ["conc", "metabolite"]
-FAINT = 10  # times below the highest dose: the assay's limit may distort such a dose's proportions
+FAINT = 10  # times below another dose given for as long: the assay's limit may distort its shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,17 +25,49 @@ class Mixtures:
     mean_effects: Callable[[Mapping[str, Any]], np.ndarray]
     effect: Callable[[Mapping[str, float]], Estimate]
 
+    def covers(self, treatment: str | None) -> bool:
+        """Whether this dose's own proportions were measured on its last day."""
+        return treatment in self._moments.index and (
+            self._days_seen[treatment] >= self._days[treatment]
+        )
+
+    def source(self, treatment: str | None) -> str:
+        """The dose whose proportions are used: this one, or else the least favourable."""
+        return str(treatment) if self.covers(treatment) else self._least_favourable
+
     def shares(self, treatment: str | None) -> dict[str, float]:
-        """Each analyte over the parent's Cmax, on this dose or else on the least favourable."""
-        name = treatment if treatment in self._shares.index else self._least_favourable
-        return self._shares.loc[name].to_dict()
+        """Each analyte over the parent's Cmax."""
+        return self._shares.loc[self.source(treatment)].to_dict()
+
+    def in_doubt(self, doubts: list[Doubt]) -> list[Doubt]:
+        """Doses that may have more metabolite than was seen, and that no other can stand for."""
+        prefix = PREFIX["metabolite"]
+        found = [each for each in doubts if each.reason.startswith(prefix) and each.factor > 1]
+        days, doubted = self._days, [each.treatment for each in found]
+        longest = max(self._days_seen.drop(doubted, errors="ignore"), default=0)
+        for name, day in days[days > longest].drop(doubted, errors="ignore").items():
+            reason = f"On {name}, the metabolite's proportion on day {day:g} was not measured."
+            found.append(Doubt(str(name), np.inf, reason))
+        return [each for each in found if not each.has_ecgs or days[each.treatment] > longest]
 
     @cached_property
     def _least_favourable(self) -> str:
         """A metabolite may accumulate more than its parent, so this need not be the highest."""
-        counts = (self._moments >= self._moments.max() / FAINT).any(axis=1)
+        moments, days = self._moments, self._days_seen
+        counts = [
+            (moments.loc[name] >= moments[days >= day].max() / FAINT).any()
+            for name, day in days.items()
+        ]
         at_top = self._shares[counts] * self.cmax.max()
         return max(at_top.index, key=lambda name: self.effect(at_top.loc[name].to_dict()).conf_high)
+
+    @cached_property
+    def _days(self) -> pd.Series:
+        return _last_days(self.rows)
+
+    @cached_property
+    def _days_seen(self) -> pd.Series:
+        return _last_days(self.rows.dropna(subset="metabolite"))[self._moments.index]
 
     @cached_property
     def _shares(self) -> pd.DataFrame:
@@ -77,3 +110,12 @@ class Mixtures:
                 lambda own: own.interpolate("index", limit_direction="both")
             )
         return rows.dropna(subset=BOTH).reset_index()
+
+
+def _last_days(rows: pd.DataFrame) -> pd.Series:
+    """How long each dose's metabolite had to build up: its last day with a profile or its peak."""
+    times = rows.query("active == 1").groupby(["treatment", "time"], as_index=False)
+    times = times["metabolite"].mean().assign(day=lambda own: np.ceil(own["time"] / 24))
+    is_profile = times.groupby(["treatment", "day"])["time"].transform("size") > 2
+    is_peak = times["metabolite"] == times.groupby("treatment")["metabolite"].transform("max")
+    return times["day"].where(is_profile | is_peak, 1).groupby(times["treatment"]).max()

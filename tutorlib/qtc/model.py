@@ -276,12 +276,12 @@ class EffectModel:
 
     def shares(self, treatment: str | None = None) -> dict[str, float]:
         """Each analyte's concentration when a dose's effect is greatest, over the parent's Cmax."""
-        if len(analytes(self.rows)) == 1:
-            return {"conc": 1.0}
-        return self._mixtures.shares(treatment)
+        return self.mixtures.shares(treatment) if self.mixtures else {"conc": 1.0}
 
     @cached_property
-    def _mixtures(self) -> Mixtures:
+    def mixtures(self) -> Mixtures | None:
+        if len(analytes(self.rows)) == 1:
+            return None
         return Mixtures(self.rows, self.cmax, self.mean_effects, partial(self.effect_by, self.fit))
 
     def crossing(self, threshold: float) -> float:

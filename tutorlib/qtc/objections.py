@@ -3,6 +3,7 @@
 A doubt counts against the verdict only where it could change it. Otherwise it is a caution.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -69,6 +70,24 @@ class Objections:
         else:
             why = "The effect does not clearly level off, so the line must pass too."
         return [f"{why} At {number(conc)}, the {rival.noun}'s upper limit is {number(limit)} ms."]
+
+    def to_mixture(self, conc: float, treatment: str | None) -> list[str]:
+        """A pass that borrows a dose's share of metabolite, where another's may be higher."""
+        model, found = self.model, []
+        if not model.mixtures or model.mixtures.covers(treatment) or self.to_cmax(treatment):
+            return []
+        for name, own in _by_treatment(model.mixtures.in_doubt(self.doubts)):
+            is_seen = conc <= model.cmax.get(name, 0) and self.by_time.clears(name)
+            if is_seen or treatment not in (None, name):
+                continue
+            if np.isfinite(factor := joint_factor(own)):
+                amounts = model.mixture(conc, name)
+                amounts["metabolite"] *= factor
+                if model.effect_by(model.fit, amounts).conf_high < self.by_time.threshold:
+                    continue
+            reasons = " ".join(each.reason for each in own)
+            found.append(f"{reasons} So {number(conc)} may come with more metabolite than is used.")
+        return found
 
     def to_reading(self, conc: float, treatment: str | None) -> list[str]:
         """Days taken for replicates, odd samples, changes in another sense, a poor correction."""
@@ -157,8 +176,7 @@ class Objections:
             doubts.append(
                 Doubt(name, 1, f"On {name}, there are no ECGs at concentrations near Cmax.")
             )
-        for name in dict.fromkeys(each.treatment for each in doubts):
-            own = [each for each in doubts if each.treatment == name]
+        for name, own in _by_treatment(doubts):
             factor = joint_factor(own)
             conc = model.cmax.get(name, 0) * factor if np.isfinite(factor) else np.inf
             unknown = any(np.isinf(each.factor) and not each.has_ecgs for each in own)
@@ -191,3 +209,8 @@ class Objections:
         weights = course["n"] * course["conc"]
         spread = (weights * course["conc"]).sum()
         return (weights * self.by_time.masked).sum() / spread if spread else 0
+
+
+def _by_treatment(doubts: list[Doubt]) -> Iterator[tuple[str, list[Doubt]]]:
+    for name in dict.fromkeys(each.treatment for each in doubts):
+        yield name, [each for each in doubts if each.treatment == name]

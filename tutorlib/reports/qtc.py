@@ -124,7 +124,7 @@ def _model(page: Page, analysis: ConcentrationQtc) -> None:
         facts["Estimation"] += " ED50 is by maximum likelihood, and they count it as estimated."
         facts["ED50"] = ed50_in_words(analysis.ed50(), analysis.unit)
         caption = "Fixed effects: in ms, but for log_ed50. See ED50 above for its own interval."
-    if len(analysis.model.shares()) > 1:
+    if analysis.model.mixtures:
         facts["Effect"] += (
             " The metabolite adds its own term, in each dose's proportion to the parent. At any"
             " other concentration, it is in the least favourable of those proportions."

@@ -1,0 +1,72 @@
+"""A metabolite that builds up over days, so that single doses understate its share."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from qt_studies import analyse, simulate
+
+
+def study(seed=0, daily=(100, 400), effect=14):
+    """Simulated. Only the metabolite acts: by `effect` ms at steady state with a Cmax of 600."""
+    single = simulate("ascending doses", seed, 0, doses=(50, 200, 800, 1600)).table.assign(day=1)
+    days = simulate("multiple doses", seed + 1, 0, doses=daily, days=(1, 10)).table
+    days["treatment"] = days["treatment"].str.replace("mg", "mg QD")
+    table = pd.concat([single, days.assign(subject=days["subject"] + 100)], ignore_index=True)
+    peak = table.groupby(["subject", "day"])["conc"].transform("max")
+    is_dosed = (table["time"] > 0) | (table["day"] > 1)
+    table["m"] = (0.8 * peak + 0.2 * table["conc"]) * is_dosed * np.where(table["day"] > 1, 5, 1)
+    table["qt"] += effect * table["m"] / 3000 * np.cbrt(table["rr"] / 1000)
+    return table
+
+
+def analysed(table):
+    return analyse(table, day="day", metabolite="m")
+
+
+LOSSES = {
+    "metabolite on the last day": lambda t: t.assign(m=t["m"].where(t["day"] == 1)),
+    "metabolite on daily doses": lambda t: t.assign(m=t["m"].where(t["subject"] < 100)),
+    "samples on the last day": lambda t: t.assign(**t[["conc", "m"]].where(t["day"] == 1)),
+    "samples on daily doses": lambda t: t.assign(**t[["conc", "m"]].where(t["subject"] < 100)),
+    "last day on drug": lambda t: t[(t["day"] == 1) | (t["treatment"] == "Placebo")],
+}
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_no_concentration_passes_on_single_doses_shares_when_steady_states_are_lost(loss):
+    analysis = analysed(LOSSES[loss](study(daily=(100, 500))))
+    verdict = analysis.verdict(600)
+    assert verdict.conf_high < 10 and not verdict.excluded
+    assert "may come with more metabolite" in verdict.objections[0]
+    assert not analysis.effects([600])["excluded"].item()
+    with pytest.warns(UserWarning, match="marks no safe exposure"):
+        analysis.threshold_concentration()
+
+
+def test_a_daily_dose_with_no_metabolite_does_not_pass_on_a_single_doses_share():
+    analysis = analysed(LOSSES["metabolite on daily doses"](study()))
+    effects = analysis.effects().set_index("treatment")
+    assert effects["conf_high"]["400 mg QD"] < 10 and not effects["excluded"]["400 mg QD"]
+    assert not analysis.verdict().excluded
+
+
+def test_a_dose_whose_last_day_has_no_metabolite_takes_anothers_at_steady_state():
+    table = study()
+    lost = table.assign(m=table["m"].mask((table["treatment"] == "100 mg QD") & (table["day"] > 1)))
+    whole, found = (analysed(each).effects().set_index("treatment") for each in (table, lost))
+    assert found["estimate"]["100 mg QD"] == pytest.approx(whole["estimate"]["100 mg QD"], abs=0.4)
+
+
+@pytest.mark.parametrize("unassayed", ["50 mg", "800 mg", "100 mg QD"])
+def test_a_dose_given_for_as_long_stands_for_one_with_no_metabolite(unassayed):
+    table = study(effect=3)
+    table["m"] = table["m"].mask(table["treatment"] == unassayed)
+    assert analysed(table).verdict(600).excluded
+
+
+def test_steady_state_counts_however_low_its_doses():
+    analysis = analysed(study(daily=(5, 10)))
+    effect = analysis.effect(600)
+    assert effect.conf_low < 14 < effect.conf_high
+    assert effect.label.endswith("mg QD") and "mg QD" in analysis.threshold_statement()
+    assert analysis.effect().label.endswith("with the metabolite as on 1600 mg")
