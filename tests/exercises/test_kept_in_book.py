@@ -25,7 +25,9 @@ def state(page, name):
 
 
 def replies(within):
-    return [text.strip() for text in within.locator(".tq-reply:visible").all_inner_texts()]
+    return [
+        " ".join(text.split()) for text in within.locator(".tq-reply:visible").all_inner_texts()
+    ]
 
 
 def key(name, seed=0):

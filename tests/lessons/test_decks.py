@@ -100,9 +100,9 @@ def test_a_slide_makes_room_for_a_verdict_that_comes_late(decks, page):
         show(index, steps(index));
     }""")
     assert page.evaluate("""() => {  // as when Python answers, long after the click
-        const [part, detail] = [slides[current].querySelector(".tq-part"), "An error. ".repeat(45)];
-        conclude(part.closest("form"), [[part, { status: "unreadable", detail }]]);
-        changed(part.closest(".tq-question"));
+        const part = slides[current].querySelector(".tq-part");
+        part.append("An error. ".repeat(45));
+        part.dispatchEvent(new Event("tq-change", { bubbles: true }));
         return overflows(slides[current]);
     }""")
     page.wait_for_function("!overflows(slides[current])", timeout=5000)
