@@ -124,6 +124,11 @@ def risk_difference(b0: float, b1: float, high: int, step: Step) -> Number:
                 """You passed the difference in log odds through the logistic function. Transform
                 each end first, then subtract.""",
             ),
+            Wrong(
+                "Difference reversed",
+                p_low - p_high,
+                f"Subtract the probability at 0 mg/L from that at {high} mg/L.",
+            ),
         ],
         hints=[
             "Find the probability at each concentration on its own.",

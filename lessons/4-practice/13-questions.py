@@ -226,6 +226,11 @@ def change_function(start: int) -> Function:
                 lambda drug, placebo: drug[1:] - placebo[1:],
                 "Take each period's own baseline off first.",
             ),
+            Wrong(
+                "Baseline kept as a time point",
+                lambda drug, placebo: (drug - drug[0]) - (placebo - placebo[0]),
+                "The first value is the baseline's own change, which is always 0. Leave it out.",
+            ),
         ],
         hints=[
             "`drug[0]` is the baseline, and `drug[1:]` the rest.",

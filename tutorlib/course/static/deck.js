@@ -28,7 +28,8 @@ function layouts(slide) {
     return [21, 20, 19, 18, 17, 16, 14].flatMap((pixels) => sized([26, 24, 22], { height: heightFor(pixels) }));
   }
   if (slide.querySelector(":is([data-solution], [data-hint]):not([hidden])")) {
-    const columns = (sizes) => [52, 42, 62].flatMap((share) => sized(sizes, { share }));
+    const shares = slide.querySelector("[data-solution]:not([hidden]) pre") ? [42, 52, 62] : [52, 42, 62];
+    const columns = (sizes) => shares.flatMap((share) => sized(sizes, { share }));
     return [[28, 26], [24], [22], [20]].flatMap((sizes) => [...sized(sizes), ...columns(sizes)]);
   }
   const [picture, ...others] = slide.querySelectorAll(".figure img");
