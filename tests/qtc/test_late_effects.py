@@ -82,6 +82,24 @@ def test_the_same_study_passes_if_the_effect_does_not_grow(seed):
     assert growing(seed, 0).verdict().excluded
 
 
+def test_an_effect_that_wanes_over_a_week_is_read_on_the_first_day():
+    verdicts = []
+    for seed in range(6):
+        table = simulate("multiple doses", seed, 0).table
+        first = table.query("day == 1 and treatment == '400 mg'").groupby("subject")["conc"].max()
+        effect = np.where(table["day"] == 1, 12, 4) * table["conc"] / np.exp(np.log(first).mean())
+        table["qt"] += effect * np.cbrt(table["rr"] / 1000)
+        verdicts.append(analyse(table, day="day").verdict())
+    assert any(each.conf_high < 10 for each in verdicts)  # which the line alone would pass
+    for each in verdicts:
+        assert "On 400 mg, the effect at the peak on day 1" in " ".join(each.objections)
+
+
+def test_the_hysteresis_check_quotes_the_highest_dose():
+    analysis = analyse(simulate("ascending doses", 1, 0).table)
+    assert analysis.findings["hysteresis"].finding.startswith("On 400 mg")
+
+
 @pytest.mark.parametrize("seed", [48, 54, 59])
 def test_a_wide_loop_withholds_a_pass_from_a_noisy_study(seed):
     """In these studies, the loop's 90% interval is above zero, and its 98% interval is not."""

@@ -240,3 +240,11 @@ def test_zeros_on_replicates_are_not_blamed_on_their_numbers():
     refusal(table.assign(REP=table.index % 3, conc=table["conc"].mask(later, 0)), "leave it empty")
     blank = analyse(table.assign(REP=table.index % 3, conc=table["conc"].mask(later)))
     assert blank.effect().estimate == pytest.approx(analyse(table).effect().estimate)
+
+
+def test_of_two_columns_that_split_a_treatment_the_doses_own_is_named():
+    table = simulate("parallel", 1).table
+    dose = milligrams(table)
+    table = table.assign(arm=dose.rank(method="dense"), DOSE=dose)
+    with pytest.raises(tl.TutorlibError, match="dose='DOSE'"):
+        tl.qtc_changes(table.assign(treatment=np.where(dose > 0, "X", "Placebo")))

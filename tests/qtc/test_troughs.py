@@ -57,6 +57,20 @@ def test_a_tail_or_a_sampled_last_day_raises_no_doubt(times, doses, rate):
     assert verdict.excluded and "accumulating" not in repr(verdict)
 
 
+@pytest.mark.parametrize("evening", [[13, 14, 16], [16]])
+@pytest.mark.parametrize("rate", [0.03, 0.08, 0.2])
+def test_a_last_mornings_peak_counts_though_the_first_days_was_in_the_evening(evening, rate):
+    first = sorted([*PROFILE, *evening])
+    regimen = {"doses": 13, "every": 12, "rate": rate, "effect": 5}
+    whole = changes(study([*first, *np.add(PROFILE, 144), 192], **regimen))
+    assert "accumulating" not in repr(tl.concentration_qtc(whole).verdict())
+
+
+def test_troughs_do_not_stand_for_either_of_two_daily_peaks():
+    table = study(sorted([*PROFILE, 13, 14, 16, 144, 156]), doses=14, every=12)
+    assert "goes on accumulating" in tl.concentration_qtc(changes(table)).verdict().objections[0]
+
+
 @pytest.mark.parametrize("full", [PROFILE, [*PROFILE, *np.add(PROFILE[1:], 24)]])
 def test_the_peak_allowed_for_is_a_little_above_the_true_one(full):
     analysis = tl.concentration_qtc(changes(study([*full, 144])))

@@ -185,9 +185,10 @@ def is_late(peaks: pd.DataFrame) -> pd.Series:
     return (peaks["times_above_5_ms"] >= HYSTERESIS_POINTS) & (well_after | clear_loop)
 
 
-def hysteresis_finding(peaks: pd.DataFrame) -> Finding:
+def hysteresis_finding(peaks: pd.DataFrame, cmax: pd.Series) -> Finding:
     if peaks.empty:
         return Finding("not checked", "There are fewer than three time points with concentrations.")
+    peaks = peaks.sort_values("treatment", key=lambda names: names.map(cmax))
     late = peaks[is_late(peaks)]
     shown = (peaks if late.empty else late).iloc[-1]
     text = (

@@ -186,7 +186,7 @@ class QtcDiagnostics:
             "correction": assumptions.correction_finding(
                 self.correction_slopes(), course, heart_rate
             ),
-            "hysteresis": assumptions.hysteresis_finding(self.hysteresis()),
+            "hysteresis": assumptions.hysteresis_finding(self.hysteresis(), self.cmax),
             "shape" if self.model.curved else "linearity": assumptions.attempt(self._shape_fits),
             "residuals": assumptions.residual_finding(self.residuals()["residual"]),
             "outliers": assumptions.outlier_finding(

@@ -28,7 +28,9 @@ def check_dose_groups(ecgs: pd.DataFrame, others: pd.DataFrame, record: StudyRec
     peaks = groups["conc"].max()
     periods = groups[["treatment", "active"]].first().assign(peak=np.log(peaks.where(peaks > 0)))
     arms = [own for _, own in periods[periods["active"] == 1].groupby("treatment")]
-    for name, values in others.loc[ecgs.index].items():
+    # Where several columns split a treatment alike, the advice should name the doses' own.
+    for name in sorted(others, key=lambda name: "dose" not in str(name).casefold()):
+        values = others.loc[ecgs.index, name]
         # A dose may be written only on the rows before it.
         values = values.where(dosed if values[dosed].nunique() > 1 else ~dosed)
         if not 1 < values.nunique() <= MOST_DOSES or str(name).casefold().startswith(TRAITS):

@@ -23,8 +23,8 @@ class Missed(NamedTuple):
 
 
 def missed_effects(model: EffectModel, by_time: QtcByTime) -> list[Missed]:
-    growing = _growing(model, by_time.threshold)
-    return [*_contradicted(model, by_time), *growing, *_unwatched(model, by_time)]
+    drifting = _drifting(model, by_time.threshold)
+    return [*_contradicted(model, by_time), *drifting, *_unwatched(model, by_time)]
 
 
 def _contradicted(model: EffectModel, by_time: QtcByTime) -> Iterator[Missed]:
@@ -58,8 +58,8 @@ def _contradicted(model: EffectModel, by_time: QtcByTime) -> Iterator[Missed]:
         yield _in_proportion(model, name, reach, threshold, seen, why)
 
 
-def _growing(model: EffectModel, threshold: float) -> Iterator[Missed]:
-    """An effect that grows over the days of dosing, which the first day's rows would dilute."""
+def _drifting(model: EffectModel, threshold: float) -> Iterator[Missed]:
+    """A slope that grows or wanes over the days of dosing, so that some days dilute the others."""
     data, rows = model.data, model.rows[model.rows["active"] == 1]
     exposed_days = data["active"] * data["conc"] * _days_gone(data)
     if not exposed_days.any():
@@ -69,8 +69,9 @@ def _growing(model: EffectModel, threshold: float) -> Iterator[Missed]:
     except TutorlibError:  # as when every ECG is from the same later day
         return
     growth = fit.contrast({"growth": 1}, method=model.method)
-    if not (growth.estimate > 0 and growth.p_value < CLEAR_GROWTH_P):
+    if not growth.p_value < CLEAR_GROWTH_P:
         return
+    grows = growth.estimate > 0
     peaks = {
         (str(name), days): conc
         for days, own in rows.groupby(_days_gone(rows))
@@ -79,7 +80,7 @@ def _growing(model: EffectModel, threshold: float) -> Iterator[Missed]:
     effects = {
         (name, days): model.effect_by(fit, {**model.mixture(conc, name), "growth": conc * days})
         for (name, days), conc in peaks.items()
-        if days
+        if days or not grows
     }
     (name, days), effect = max(effects.items(), key=lambda each: each[1].conf_high)
     if effect.conf_high > 0:
@@ -91,6 +92,8 @@ def _growing(model: EffectModel, threshold: float) -> Iterator[Missed]:
         why = (
             f"The effect grows by more than the concentration does, so the {model.noun} "
             "understates the later days."
+            if grows
+            else f"The effect wanes over the days, so the {model.noun} understates the first."
         )
         yield _in_proportion(model, name, effect.conf_high, threshold, seen, why)
 

@@ -13,6 +13,7 @@ LOST_BELOW = 20  # a sample this many times lower than expected stands for a mis
 MOST_INFERRED = 3  # times the Cmax seen: beyond this, the peak is simply unknown
 LATE_HOURS = 2  # a profile that starts later than this, and only falls, has missed its peak
 NEAR_PEAK = 0.8  # a time of day with this share of the peak stands for it
+DOSES_APART = 6  # hours at least: a dip before this is not the trough before a second dose
 ACCUMULATED = 1.1  # a later trough this many times an earlier one shows that dosing went on
 
 
@@ -119,8 +120,8 @@ def missed_on_later_days(name: str, wide: pd.DataFrame, expected: pd.DataFrame) 
     if first is None:
         return []
     start = 24 * (np.ceil(times / 24) - 1)
-    usual = np.interp(times - start, first.index - start[times == first.index[0]][0], first)
-    end = start[usual >= NEAR_PEAK * first.max()].max() + 24
+    first = first.set_axis(first.index - start[times == first.index[0]][0])
+    end = start[_near_a_peak(times - start, first)].max() + 24
     last, later = profile[days == end / 24 - 1], profile[profile.index > end]
     if last.empty or later.empty or last.idxmax() == last.index[-1]:
         return []
@@ -136,6 +137,16 @@ def missed_on_later_days(name: str, wide: pd.DataFrame, expected: pd.DataFrame) 
         + vouch_for(name)
     )
     return [Doubt(name, factor, reason, has_ecgs=False)]
+
+
+def _near_a_peak(hours: np.ndarray, day: pd.Series) -> np.ndarray:
+    """Which times of day are near the peak of a day's profile, or of its morning dose."""
+    is_near = np.interp(hours, day.index, day) >= NEAR_PEAK * day.max()
+    is_trough = (day < day.shift()) & (day < day.shift(-1)) & (day.index >= DOSES_APART)
+    if is_trough.any():
+        morning = day.loc[: is_trough.idxmax()]
+        is_near |= np.interp(hours, morning.index, morning, right=0) >= NEAR_PEAK * morning.max()
+    return is_near
 
 
 def _beside_peak(seen: pd.Series, times: np.ndarray) -> tuple[np.ndarray, float]:
