@@ -61,7 +61,7 @@ def draw(scene: Scene, dose: int, multiple: float, curve: str) -> None:
         panel.segments(dose, low[at], dose, high[at], "observed", clip=True)
         panel.points(dose, estimate[at], radius=5, clip=True)
     if (effect := qtc["estimate"].iloc[at]) > EFFECT.high:
-        right.label(0, EFFECT.high, f"Off the scale: {effect:.1f} ms", side="below right")
+        right.label(0, EFFECT.high, f"Off the scale: estimate {effect:.1f} ms", side="below right")
     left.label(0, TARGET, "65%", "threshold", "above right")
     left.label(300, 0.05, "Dashed: beyond the data", "reference", "left")
     right.label(0, THRESHOLD, "10 ms", "threshold", "above right")

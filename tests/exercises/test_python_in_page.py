@@ -190,6 +190,7 @@ def test_without_python_learners_mark_themselves(usual_address, show, retype, pr
     press(page, "Mine does not")
     assert "0 of" in page.locator(".tq-progress").inner_text()
     press(page, "Mine does the same")
+    assert not page.get_by_text("Python could not be loaded").is_visible()
     page.reload()
     assert verdict(page) == "Correct. You marked this yourself."
     assert "1 of" in page.locator(".tq-progress").inner_text()

@@ -184,6 +184,7 @@ const actions = {
   },
   ownMark(form, button) {
     const verdict = { status: button.value, mistake: button.parentElement.dataset.mistake };
+    form.querySelector("[data-without-python][role=alert]").hidden = true;
     conclude(form, [[form.querySelector(".tq-part"), verdict]]);
   },
   hint: (form) => hintsLeft(form).slice(0, 1).forEach(reveal),
