@@ -61,8 +61,9 @@ def test_the_last_day_of_the_highest_dose_cannot_be_placed(blank, match):
 
 
 def test_a_dose_that_ends_before_the_others_accumulate():
-    table = simulate("multiple doses", 2, effect=6).table
-    table = table.assign(conc=table["conc"] * np.where(table["day"] == 7, 2, 1))
+    table = simulate("multiple doses", 2, effect=0).table
+    table["conc"] *= np.where(table["day"] == 7, 2, 1)
+    table["qt"] += 0.015 * table["conc"] * np.cbrt(table["rr"] / 1000)  # one slope on every day
     table = table[~(top(table) & (table["day"] == 7))]
     verdict = analyse(table, day="day").verdict()
     assert verdict.conf_high < 10

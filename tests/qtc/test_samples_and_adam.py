@@ -24,9 +24,9 @@ def test_unmatched_and_repeated_records_are_counted_and_named():
     stranger = SAMPLES.tail(1).assign(subject=99)
     samples = pd.concat([SAMPLES.iloc[:-1], SAMPLES.iloc[[-2]], stranger])
     text = repr(analyse(ECGS, samples=samples).verdict())
-    assert "given twice, and used once: 1 (20, 400 mg, 12)" in text
-    assert "no ECG at their time: 1 (99, 400 mg, 24)" in text
-    assert "ECGs but no sample: 1 (20, 400 mg, 24)" in text
+    assert "given twice, and used once: 1 (subject, treatment, time: 20, 400 mg, 12)" in text
+    assert "no ECG at their time: 1 (subject, treatment, time: 99, 400 mg, 24)" in text
+    assert "ECGs but no sample: 1 (subject, treatment, time: 20, 400 mg, 24)" in text
 
 
 def test_a_sample_with_no_ecg_still_counts_towards_cmax():

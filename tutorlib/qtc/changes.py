@@ -13,6 +13,7 @@ from tutorlib.qtc.dose_groups import check_dose_groups
 from tutorlib.qtc.ecg_table import ColumnNames
 from tutorlib.qtc.meals import with_meals
 from tutorlib.qtc.record import COLUMN, OCCASION, StudyRecord, occasions_named
+from tutorlib.qtc.regimens import with_regimens
 from tutorlib.qtc.replicates import check_replicates
 from tutorlib.qtc.samples import SAMPLE_ONLY, join_samples
 from tutorlib.qtc.treatments import as_list, text
@@ -113,7 +114,7 @@ def qtc_changes(
     day: the column of study days, if there are several. The one baseline precedes the first dose.
     period: its column, if a subject takes the same treatment again, after a washout.
     cohort: its column, if each cohort numbers its subjects afresh.
-    ignore: columns that look like doses, units, days or meals, but are not.
+    ignore: columns that look like doses, regimens, units, days or meals, but are not.
 
     samples: a separate table of concentrations, with the same names for the columns it shares.
     placebo: its label in the treatment column, or a list of labels to pool.
@@ -164,7 +165,8 @@ def qtc_changes(
 
     ignored = [column(data, name).name for name in as_list(ignore)]
     ecgs = ecg_table.who_and_when(data, names, placebo, design, dose_day)
-    ecgs["treatment"] = with_meals(ecgs, data.drop(columns=ignored), record)
+    for complete in (with_regimens, with_meals):
+        ecgs["treatment"] = complete(ecgs, data.drop(columns=ignored), record)
     given = bool(names.baseline or names.change)
     ecgs["stage"], rule = timeline.stages(ecgs, dose_day, baseline_day, baseline_time, given)
     ecgs = ecg_table.with_concentrations(ecgs, data, names, blq, lloq, record)

@@ -3,6 +3,8 @@
 Pooled doses share one Cmax, which is too low for the highest of them.
 """
 
+import re
+
 import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
@@ -16,6 +18,7 @@ from tutorlib.qtc.treatments import amount, labels
 # A p-value, and a ratio of the highest group's Cmax to the lowest's.
 CLEAR, SUSPECT = (0.001, 1.8), (0.01, 1.4)
 MOST_DOSES = 30
+SCHEDULE = re.compile(r"regimen|freq|frq|^(?:tau|ii)$", re.IGNORECASE)
 TRAITS = ("sex", "gender", "race", "ethnic")  # they often change exposure, and never the dose
 
 
@@ -79,7 +82,7 @@ def _judge(
     levels = listed(sorted(own["level"].unique()))
     advice = f"add dose={name!r} so that each has its own Cmax, joining it to any "
     advice += f"column of doses. If not, add ignore={name!r}."
-    if like_doses or (p_value < CLEAR[0] and ratio > CLEAR[1]):
+    if like_doses or SCHEDULE.search(str(name)) or (p_value < CLEAR[0] and ratio > CLEAR[1]):
         sizes = f", whose Cmax differs {ratio:.1f}-fold" if ratio > 1.05 else ""
         raise TutorlibError(
             f"Column {name!r} splits {treatment} into groups ({levels}){sizes}. If they are "

@@ -77,11 +77,14 @@ def _drifting(model: EffectModel, threshold: float) -> Iterator[Missed]:
         for days, own in rows.groupby(_days_gone(rows))
         for name, conc in exposure.cmax(own).items()
     }
+    last = max(days for _, days in peaks)
     effects = {
         (name, days): model.effect_by(fit, {**model.mixture(conc, name), "growth": conc * days})
         for (name, days), conc in peaks.items()
-        if days or not grows
+        if (days > 0 if grows else days < last)
     }
+    if not effects:
+        return
     (name, days), effect = max(effects.items(), key=lambda each: each[1].conf_high)
     if effect.conf_high > 0:
         seen = (
@@ -93,7 +96,7 @@ def _drifting(model: EffectModel, threshold: float) -> Iterator[Missed]:
             f"The effect grows by more than the concentration does, so the {model.noun} "
             "understates the later days."
             if grows
-            else f"The effect wanes over the days, so the {model.noun} understates the first."
+            else f"The effect wanes over the days, so the {model.noun} understates the early ones."
         )
         yield _in_proportion(model, name, effect.conf_high, threshold, seen, why)
 

@@ -47,6 +47,9 @@ def join_samples(
         written = table.loc[rows.index[:9], shared].astype(object).to_numpy()
         return listed((", ".join(map(text, row)) for row in written), "; ")
 
+    def named(rows: pd.DataFrame, table: pd.DataFrame = samples) -> str:
+        return f"{', '.join(shared)}: {described(rows, table)}"
+
     sampled = pd.concat([at_sample, samples[values]], axis=1)
     repeats = sampled.duplicated()
     distinct = sampled[~repeats]
@@ -56,8 +59,7 @@ def join_samples(
     if len(rivals := distinct[distinct.duplicated(shared)]):
         raise TutorlibError(
             f"Samples that match the same ECGs as another, with a different value: {len(rivals)} "
-            f"({', '.join(shared)}: {described(rivals)}). Keep one sample and one analyte for each "
-            "time, with any "
+            f"({named(rivals)}). Keep one sample and one analyte for each time, with any "
             "metabolite in a column of its own for metabolite=. Or give both tables the column "
             "that tells them apart: the treatment, day= or period=."
         )
@@ -84,11 +86,9 @@ def join_samples(
     lacking = at_ecg[~matched & _among(at_ecg, distinct, whose)].drop_duplicates()
     lacking = lacking[lacking[time] >= -PREDOSE_HOURS]  # earlier, there is no drug to sample
     lacking = lacking[lacking[day] >= (0 if (at_sample[day] == 0).any() else 1)] if day else lacking
-    record.leave_out(
-        "Samples given twice, and used once", repeats.sum(), described(sampled[repeats])
-    )
-    record.leave_out("Samples with no ECG at their time", len(alone), described(alone))
-    record.leave_out("Times with ECGs but no sample", len(lacking), described(lacking, ecgs))
+    record.leave_out("Samples given twice, and used once", repeats.sum(), named(sampled[repeats]))
+    record.leave_out("Samples with no ECG at their time", len(alone), named(alone))
+    record.leave_out("Times with ECGs but no sample", len(lacking), named(lacking, ecgs))
 
     # A lone sample takes its treatment from the subject's ECGs, where they have only one.
     owners = ecgs[[subject, *groups]].drop_duplicates()

@@ -21,7 +21,9 @@ _REPEATED = (
     r"|multiple doses?|mad"
 )
 _SINGLE = "single doses?|sad"
-_REGIMEN = re.compile(rf"\b(?:{_REPEATED}|{_SINGLE}|fed|fast(?:ed|ing))\b\.?", re.IGNORECASE)
+_REGIMEN = re.compile(
+    rf"\b(?:{_REPEATED}|{_SINGLE}|fed|fast(?:ed|ing)|(?:for|x) ?\d+ days?)\b\.?", re.IGNORECASE
+)
 
 NESTED_CONTROL = (
     "If a positive control is nested in the placebo group, label the arm that took it first as the "
@@ -60,12 +62,22 @@ def drug_name(label: str) -> str:
 
 def amount(label: str) -> float:
     """The dose that a label states, in mg if it has a unit; NaN if it states none, or several."""
-    found = _AMOUNT.findall(label) or [("", n, "m") for n in re.findall(r"(?:^| )([\d.]+)$", label)]
+    bare = re.findall(r"(?:^| )([\d.]+) *$", _REGIMEN.sub("", label))
+    found = _AMOUNT.findall(label) or [("", n, "m") for n in bare]
     if len(found) != 1:
         return np.nan
     tablets, digits, prefix = found[0]
     each = pd.to_numeric(re.sub(r"(?<!^0),(?=\d{3})", "", digits).replace(",", "."), "coerce")
     return int(tablets or 1) * float(each) * 1000 * PREFIXES[prefix.casefold()]
+
+
+def regimen(label: str) -> str | None:
+    """How often a label says that its dose is given; None if it does not, or is a sequence."""
+    if folded(label) in ("single", "once"):
+        return "single dose"
+    found = re.findall(rf"\b(?:{_REPEATED}|{_SINGLE})\b", label, re.IGNORECASE)
+    exact = {each for each in found if not says(each, "mad|multiple")} or set(found)
+    return exact.pop() if len(exact) == 1 else None
 
 
 def says(label: str, words: str) -> bool:

@@ -1,0 +1,85 @@
+"""Cohorts that share an amount, and differ in how often it is given."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from qt_studies import analyse, as_adam, milligrams, simulate
+
+import tutorlib as tl
+
+
+def study(daily="QD", twice="BID"):
+    """Simulated. The twice-daily cohort has the same amount, and 30% more exposure."""
+    table = simulate("multiple doses", 1, doses=(100, 200, 260)).table
+    dose = milligrams(table)
+    return table.assign(
+        treatment=np.where(dose > 0, "X", "Placebo"),
+        mg=dose.clip(upper=200),
+        schedule=np.where(dose > 200, twice, daily),
+    )
+
+
+def cmax(table, **options):
+    return analyse(table, day="day", dose="mg", **options).cmax
+
+
+@pytest.mark.parametrize(
+    ("daily", "twice", "last"),
+    [
+        ("QD", "BID", "BID"),
+        ("once daily", "twice daily", "twice daily"),
+        ("q24h", "q12h", "q12h"),
+        ("MAD cohort, QD", "MAD cohort 4: 200 mg BID x 7 days", "BID"),
+    ],
+)
+def test_a_column_of_regimens_splits_an_amount(daily, twice, last):
+    found = cmax(study(daily, twice))
+    assert len(found) == 3 and found.index[-1] == f"X 200 {last}"
+    truth = simulate("multiple doses", 1, doses=(100, 200, 260)).cmax
+    assert found.iloc[-1] == pytest.approx(truth)
+
+
+def test_a_period_goes_by_its_last_regimen():
+    table = study()
+    table.loc[table["day"] == 1, "schedule"] = "Single dose"
+    assert cmax(table).equals(cmax(study()))
+
+
+def test_a_column_of_regimens_can_be_ignored():
+    assert list(cmax(study(), ignore="schedule").index) == ["X 100", "X 200"]
+
+
+def test_regimens_that_tell_nothing_new_leave_the_labels():
+    table = study().query("schedule == 'BID' or mg < 200")
+    assert list(cmax(table).index) == ["X 100", "X 200"]
+
+
+@pytest.mark.parametrize("name", ["REGIMEN", "Frequency", "TAU"])
+def test_coded_regimens_are_asked_about(name):
+    table = study(24, 12).rename(columns={"schedule": name})
+    with pytest.raises(tl.TutorlibError, match=f"'{name}' splits X 200"):
+        cmax(table)
+
+
+def test_a_column_can_say_that_a_dose_was_single():
+    table = study()
+    single = table.query("mg == 200 and day == 1 and schedule == 'QD'")
+    single = single.assign(subject=single["subject"] + 100, mg=210, schedule="Single")
+    analysis = analyse(pd.concat([table.query("schedule == 'QD'"), single]), day="day", dose="mg")
+    assert "X 210 single dose" in analysis.cmax and "no rows" not in " ".join(analysis.notes)
+
+
+def test_adam_keeps_the_regimens():
+    table = study()
+    adeg, adpc = as_adam(
+        table.assign(treatment=table["mg"].map("{} mg".format)).replace("0 mg", "Placebo")
+    )
+    adeg["DOSFRQ"] = adeg["USUBJID"].map(table.groupby("subject")["schedule"].first())
+    found = tl.concentration_qtc(tl.qtc_changes(tl.ecgs_from_adam(adeg, adpc))).cmax
+    assert list(found.index) == ["100 mg QD", "200 mg QD", "200 mg BID"]
+
+
+def test_a_length_of_dosing_makes_no_other_drug():
+    table = simulate("multiple doses", 1).table
+    table = table.replace({"100 mg": "X 100 mg QD", "400 mg": "X 400 mg q12h for 10 days"})
+    assert analyse(table, day="day").drug == "X"
