@@ -83,3 +83,37 @@ def test_a_length_of_dosing_makes_no_other_drug():
     table = simulate("multiple doses", 1).table
     table = table.replace({"100 mg": "X 100 mg QD", "400 mg": "X 400 mg q12h for 10 days"})
     assert analyse(table, day="day").drug == "X"
+
+
+def test_dots_in_a_regimen_make_no_other_cohort():
+    table = study()
+    table.loc[(table["schedule"] == "BID") & (table["subject"] % 2 == 0), "schedule"] = "b.i.d."
+    assert list(cmax(table)) == list(cmax(study()))
+
+
+@pytest.mark.parametrize("at_baseline", [0, 100])
+def test_a_column_of_rising_doses_is_refused_with_advice_that_works(at_baseline):
+    table = simulate("baseline day", 1, doses=(400,)).table
+    is_dosed = table["treatment"] != "Placebo"
+    table["treatment"] = np.where(is_dosed, "X", "Placebo")
+    rising = table["day"].map({-1: at_baseline, 1: 100, 7: 400}) * is_dosed
+    with pytest.raises(tl.TutorlibError, match="give all the days its highest"):
+        cmax(table.assign(mg=rising), baseline_day=-1)
+    assert list(cmax(table.assign(mg=400 * is_dosed), baseline_day=-1).index) == ["X 400"]
+
+
+def test_a_shorter_course_is_doubted_only_by_the_accumulation_that_it_has_not_shown():
+    longer = simulate("multiple doses", 1, 3, doses=(100,), days=(1, 14)).table
+    shorter = simulate("multiple doses", 1, 3, doses=(400,), days=(1, 7)).table
+    table = pd.concat([longer, shorter.assign(subject=shorter["subject"] + 100)])
+    table["conc"] *= table["day"].map({1: 1, 7: 3, 14: 3.3})
+    doubts = analyse(table, day="day").objections.doubts
+    [factor] = [each.factor for each in doubts if "400 mg has no rows" in each.reason]
+    assert factor == pytest.approx(1.1, abs=0.02)
+
+
+def test_a_later_days_higher_dose_gets_no_baseline_of_its_own_without_concentrations():
+    table = simulate("multiple doses", 1, doses=(400,)).table.drop(columns="conc")
+    table.loc[(table["treatment"] == "400 mg") & (table["day"] == 1), "treatment"] = "100 mg"
+    with pytest.raises(tl.TutorlibError, match="while placebo goes on"):
+        tl.qtc_changes(table, day="day")

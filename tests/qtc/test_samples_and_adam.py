@@ -170,3 +170,17 @@ def test_each_treatment_may_have_its_own_analyte(adam):
     adeg, adpc, expected = adam
     adpc = adpc.assign(PARAMCD=np.where(adpc["USUBJID"] % 2, "ABC", "OTHER"))
     assert from_adam(adeg, adpc, analyte=["ABC", "other"]) == expected
+
+
+@pytest.mark.parametrize("dose_day", [0, 1])
+@pytest.mark.parametrize("counts_on", ["ecgs", "samples"])
+def test_only_one_table_may_count_its_hours_from_the_first_dose(counts_on, dose_day):
+    table = simulate("multiple doses", 1).table
+    table["day"] += dose_day - 1
+    samples = table[["subject", "day", "time", "conc"]].drop_duplicates()
+    both = {"ecgs": table.drop(columns="conc"), "samples": samples}
+    both[counts_on]["time"] += 24 * (both[counts_on]["day"] - dose_day)
+    options = {"day": "day", "dose_day": dose_day}
+    found = tl.qtc_changes(both["ecgs"], samples=both["samples"], **options)
+    kept = ["id", "time", "conc", "dqtc"]
+    assert found[kept].equals(tl.qtc_changes(table, **options)[kept])

@@ -147,6 +147,7 @@ def qtc_changes(
     if sum([baseline_time is not None, baseline_day is not None, in_table]) > 1:
         raise TutorlibError("Give only one of baseline_time=, baseline_day= and baseline=.")
     data = as_table(data).reset_index(drop=True)
+    first_day = 1 if dose_day is None else dose_day
     record = StudyRecord(
         notes=list(data.attrs.get("notes", ())), left_out=list(data.attrs.get("left_out", ()))
     )
@@ -161,10 +162,12 @@ def qtc_changes(
         if time in samples:  # join_samples names any column that they lack
             samples = timeline.in_hours(samples, time, time_unit)
         record.notes += samples.attrs.get("notes", ())
-        data = join_samples(data, samples, **names.for_samples(samples), record=record)
+        data = join_samples(
+            data, samples, **names.for_samples(samples), dose_day=first_day, record=record
+        )
 
     ignored = [column(data, name).name for name in as_list(ignore)]
-    ecgs = ecg_table.who_and_when(data, names, placebo, design, dose_day)
+    ecgs = ecg_table.who_and_when(data, names, placebo, design, first_day)
     for complete in (with_regimens, with_meals):
         ecgs["treatment"] = complete(ecgs, data.drop(columns=ignored), record)
     given = bool(names.baseline or names.change)

@@ -82,7 +82,7 @@ def who_and_when(
     names: ColumnNames,
     placebo: object,
     design: str | None,
-    dose_day: int | None,
+    dose_day: int,
 ) -> pd.DataFrame:
     """Each ECG's period, its day, its `time` since the first dose and its `clock` on that day."""
     ids = column(data, names.subject)
@@ -93,20 +93,19 @@ def who_and_when(
         ecgs["id"] = numbered_within(treatments.labels(column(data, names.cohort)), ecgs["id"])
     if names.dose not in (None, names.treatment):
         ecgs["treatment"] = treatments.with_doses(ecgs, column(data, str(names.dose)))
-    first = 1 if dose_day is None else dose_day
-    ecgs["time"], ecgs["day"] = numeric_column(data, names.time), float(first)
+    ecgs["time"], ecgs["day"] = numeric_column(data, names.time), float(dose_day)
     if names.day:
         ecgs["day"] = timeline.day_numbers(column(data, names.day))
-        ecgs = _without_run_in(ecgs, first)
+        ecgs = _without_run_in(ecgs, dose_day)
     if design == "parallel":
         ecgs["id"] = numbered_within(ecgs["treatment"], ecgs["id"])
     if names.day:
         ecgs["day"] = days_within_periods(ecgs)
-    hours = timeline.hours_since_first_dose(ecgs["time"], ecgs["day"], first)
+    hours = timeline.hours_since_first_dose(ecgs["time"], ecgs["day"], dose_day)
     ecgs["time"] = hours.fillna(ecgs["time"])  # with no day, it still shows that a dose came before
     ecgs["sample_only"] = data[SAMPLE_ONLY].eq(True) if SAMPLE_ONLY in data else False
     timeline.check_nominal(ecgs["time"][~ecgs["sample_only"]], names.time)
-    ecgs["clock"] = (ecgs["time"] - timeline.start_of_day(ecgs["day"], first)).round(6)
+    ecgs["clock"] = (ecgs["time"] - timeline.start_of_day(ecgs["day"], dose_day)).round(6)
     return ecgs
 
 

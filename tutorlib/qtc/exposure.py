@@ -144,10 +144,10 @@ def _cut_short(rows: pd.DataFrame, analyte: str) -> list[Doubt]:
         lacking = ~days.isin(days[own.index]) & (rows["time"] > peak)
         later = rows[lacking]
         if (later[analyte] > 0).any():
-            growth = (highest / cmax(rows[~lacking], analyte)).dropna()
+            growth = _growth_to_come(rows[active], name, analyte, lacking[active])
             if not (factor := growth.max()) >= 1.02:
                 continue
-            why = f"later days raise the Cmax of {growth.idxmax()} by {factor - 1:.0%}"
+            why = f"later days raise the Cmax of {growth.idxmax()} by a further {factor - 1:.0%}"
         else:
             # A single dose's tail is followed at 36, 48 or 72 h. Other hours suggest a new dose.
             later = later[(later["time"] % 12 != 0) & (later["time"] > 24)]
@@ -163,6 +163,18 @@ def _cut_short(rows: pd.DataFrame, analyte: str) -> list[Doubt]:
         )
         found.append(Doubt(name, factor, reason, has_ecgs=False))
     return found
+
+
+def _growth_to_come(active: pd.DataFrame, name: str, analyte: str, lacking: pd.Series) -> pd.Series:
+    """How far each dose's Cmax rises on the rows that `name` is lacking, beyond its own rise."""
+    highest, days = cmax(active, analyte), np.ceil(active["time"] / 24)
+    growth = (highest / cmax(active[~lacking], analyte)).dropna()
+    is_own = active["treatment"] == name
+    for other in growth.index[growth > 1]:
+        alongside = active[is_own & days.isin(days[active["treatment"] == other])]
+        if name in (before := cmax(alongside, analyte)):
+            growth[other] *= before[name] / highest[name]
+    return growth
 
 
 def _out_of_order(active: pd.DataFrame, analyte: str, doses: pd.Series) -> list[Doubt]:

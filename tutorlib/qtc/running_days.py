@@ -7,6 +7,7 @@ period is moved back to where its days and times best match those of the subject
 import pandas as pd
 
 from tutorlib.errors import TutorlibError
+from tutorlib.qtc.carry_over import ONE_BASELINE
 from tutorlib.qtc.record import OCCASION, listed
 
 
@@ -16,20 +17,36 @@ def days_within_periods(ecgs: pd.DataFrame) -> pd.Series:
     gap = 0 if (ecgs["day"] == 0).any() else 1
     day = ecgs["day"] + gap * (ecgs["day"] < 0)
     occasion = ecgs.groupby(OCCASION).ngroup()
-    cells = ecgs[["id", "time"]].assign(day=day, occasion=occasion).dropna().drop_duplicates()
+    cells = (
+        ecgs[["id", "time", "active"]].assign(day=day, occasion=occasion).dropna().drop_duplicates()
+    )
     periods = cells.groupby("occasion").agg(
-        id=("id", "first"), first=("day", "min"), last=("day", "max")
+        id=("id", "first"), active=("active", "first"), first=("day", "min"), last=("day", "max")
     )
     subjects = periods.groupby("id")
     periods["is_later"] = periods["first"] > subjects["last"].transform("min")
     runs_on = periods.groupby("id")["is_later"].any()[subjects.size() > 1]
     if not runs_on.mean() > 0.5:
         return ecgs["day"]
-    in_first = cells["day"] < periods["first"][periods["is_later"]].min()
+    second_start = periods["first"][periods["is_later"]].min()
+    _check_not_one_period(periods, second_start)
+    in_first = cells["day"] < second_start
     schedule = cells[in_first & cells["id"].isin(runs_on.index)][["day", "time"]].drop_duplicates()
     shifts = _chosen(_best_shifts(cells, periods, schedule), periods)
     day = day - occasion.map(shifts)
     return day - gap * (day <= 0)
+
+
+def _check_not_one_period(periods: pd.DataFrame, second_start: float) -> None:
+    """Where placebo goes straight on, a new label is a step in the dose."""
+    placebo = periods.assign(is_only=~periods["id"].duplicated(keep=False)).query("active == 0")
+    spans = (placebo["first"] < second_start) & (placebo["last"] >= second_start)
+    if (placebo["is_only"] & spans).mean() > 0.5:
+        raise TutorlibError(
+            f"The treatment or dose changes by day {second_start:g} while placebo goes on, as if "
+            f"dosing had not stopped. {ONE_BASELINE} A baseline day counts as one of them. If "
+            "there was a washout, name the periods' column with period=."
+        )
 
 
 def _best_shifts(

@@ -4,7 +4,13 @@ import pandas as pd
 
 from tutorlib.errors import TutorlibError, suggest
 from tutorlib.qtc.record import StudyRecord, listed
-from tutorlib.qtc.timeline import PREDOSE_HOURS, day_numbers, dosing_days
+from tutorlib.qtc.timeline import (
+    PREDOSE_HOURS,
+    day_numbers,
+    dosing_days,
+    hours_since_first_dose,
+    start_of_day,
+)
 from tutorlib.qtc.treatments import folded, text
 from tutorlib.tables.columns import column, is_missing, numeric_column
 
@@ -23,6 +29,7 @@ def join_samples(
     arms: list[str],
     values: list[str],
     record: StudyRecord,
+    dose_day: int = 1,
 ) -> pd.DataFrame:
     """`ecgs` with the columns `values` of each one's sample.
 
@@ -40,6 +47,9 @@ def join_samples(
     shared = [subject, *(name for name in groups if name in samples), *when]
     at_ecg, at_sample = (_keys(table, shared, time, day) for table in (ecgs, samples))
     if day:
+        shift = _shift_to_the_ecgs_clock(at_sample[when], at_ecg[when], dose_day)
+        at_sample[time] = (at_sample[time] + shift).round(2)
+        samples = samples.assign(**{time: samples[time] + shift})
         at_sample[day] = _as_the_ecgs_write_it(at_sample[when], at_ecg[when])
     at_ecg[time] = _sharing_troughs(at_ecg, at_sample, shared)
 
@@ -79,7 +89,7 @@ def join_samples(
         raise TutorlibError(
             f"No sample matches an ECG in {listed(shared)} after the dose. The ECGs start with "
             f"{first_ecg}, and the samples with {first_sample}. Both need the same ids, with "
-            "any leading zeros, and the same nominal times, in the same unit."
+            "any leading zeros, the same labels, and the same nominal times, in the same unit."
         )
     alone = distinct[~_among(distinct, at_ecg, shared)]
     whose = shared[: -len(when)]
@@ -114,6 +124,20 @@ def _keys(table: pd.DataFrame, names: list[str], time: str, day: str | None) -> 
     keys |= {day: day_numbers(table[day])} if day else {}
     hours = numeric_column(table, time).round(2)
     return pd.DataFrame(keys).assign(**{time: hours}).rename_axis(None)
+
+
+def _shift_to_the_ecgs_clock(samples: pd.DataFrame, ecgs: pd.DataFrame, dose_day: int) -> pd.Series:
+    """Hours to add to each sample's time. "Day 7, 146 h" in one table may be "Day 7, 2 h"."""
+    day, time = samples
+    shift = (hours_since_first_dose(samples[time], samples[day], dose_day) - samples[time]).round()
+    shift = (shift if shift.any() else -start_of_day(samples[day], dose_day)).fillna(0)
+
+    def matches(hours: pd.Series) -> int:
+        moved = samples.assign(**{time: (samples[time] + hours).round(2)})
+        moved[day] = _as_the_ecgs_write_it(moved, ecgs)
+        return _among(moved, ecgs, [day, time]).sum()
+
+    return max(0 * shift, shift, key=matches)
 
 
 def _as_the_ecgs_write_it(samples: pd.DataFrame, ecgs: pd.DataFrame) -> pd.Series:

@@ -20,6 +20,7 @@ _REPEATED = (
     r"q\.?d|o\.?d|[btq]\.?i\.?d|bd|q\d+h|(?:once|twice|three times) (?:daily|a day)|daily"
     r"|multiple doses?|mad"
 )
+_DOTTED = re.compile(r"\b(?:[btq]\.i|[qo])\.d\b\.?", re.IGNORECASE)  # b.i.d. is BID
 _SINGLE = "single doses?|sad"
 _REGIMEN = re.compile(
     rf"\b(?:{_REPEATED}|{_SINGLE}|fed|fast(?:ed|ing)|(?:for|x) ?\d+ days?)\b\.?", re.IGNORECASE
@@ -45,12 +46,13 @@ def as_list(values: object) -> list:
 
 
 def labels(values: pd.Series) -> pd.Series:
-    """As text, with labels that differ only in case or spaces given their commonest spelling."""
+    """As text, with labels that differ only in case or spacing given their commonest spelling."""
     spellings: dict[str, str] = {}
     codes, distinct = pd.factorize(values)
     written, names = distinct.tolist(), np.full(len(distinct) + 1, np.nan, object)
     for k in np.argsort(-np.bincount(codes[codes >= 0]), kind="stable"):
-        names[k] = spellings.setdefault(folded(written[k]), text(written[k])) or np.nan
+        key = folded(_DOTTED.sub(lambda found: found[0].replace(".", ""), text(written[k])))
+        names[k] = spellings.setdefault(key, text(written[k])) or np.nan
     return pd.Series(names[codes], values.index, object, values.name)
 
 
