@@ -60,6 +60,16 @@ def test_the_controls_times_share_the_error_rate():
     )
 
 
+def test_a_control_given_on_the_last_day_is_not_tested_on_the_first():
+    table = simulate("multiple doses", 1, effect=14).table
+    table["conc"] *= (table["treatment"] != "400 mg") | (table["day"] == 7)
+    changes = tl.qtc_changes(table.replace("400 mg", "Control"), day="day")
+    with pytest.raises(tl.TutorlibError, match="first appears in the samples at 144 h"):
+        tl.qtc_by_time(changes, positive_control="Control", control_times=[2, 3])
+    later = tl.qtc_by_time(changes, positive_control="Control", control_times=[146, 147])
+    assert later.assay_sensitivity.shown
+
+
 def test_a_metabolites_effect_is_read_at_its_own_peak(tmp_path):
     table = simulate("crossover", 1, effect=0, per_arm=40).table
     peak = table.groupby(["subject", "treatment"])["conc"].transform("max")

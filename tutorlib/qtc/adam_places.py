@@ -210,7 +210,8 @@ def _hours(table: pd.DataFrame, title: str) -> pd.Series:
     if hours.isna().all():
         raise TutorlibError(
             f"{title} gives no nominal hours from the dose: it has no NFRLT or NRRLT, and no ATPT "
-            "such as '2 hrs'. Name the variable that has them with time=."
+            "such as '2 hrs', with no day in it. Name a variable of hours, not of codes, with "
+            "time=, and any of days with day=. Derive them if need be."
         )
     lacks_a_side = not (hours > 0).any() or (title == "ADEG" and not (hours <= 0).any())
     if lacks_a_side and len(unread := table["ATPT"][hours.isna() & (written != "")].unique()):

@@ -44,7 +44,7 @@ def qtc_by_time(
 
     drug: the drug, or a list of the treatments that are its doses. Needed if there are several.
     positive_control: its label. A pass then needs assay sensitivity too.
-    control_times: the hours at which the plan tests the control; by default all.
+    control_times: the hours since the first dose at which to test the control; by default all.
     exposure_checked: the treatments, or True for all, that are known to be one dose, with all its
         days of dosing and no two of them under the same times.
 
@@ -284,6 +284,12 @@ def sensitivity_by_time(
         raise TutorlibError(
             f"control_times= must be among the times at which {control.drug} can be compared with "
             f"placebo: {listed(known, most=30) or 'there are none'}."
+        )
+    dosed = np.unique(rows["time"][rows["conc"] > 0])
+    if times is not None and len(dosed) and tested.max() // 24 < dosed.min() // 24:
+        raise TutorlibError(
+            f"{control.drug} first appears in the samples at {dosed.min():g} h, a later day than "
+            "control_times=. Those are hours since the study's first dose, whatever the day."
         )
     adjusted = 1 - (1 - level) / len(tested)
     course = assumptions.time_course(rows[rows["time"].isin(tested)], control.design, adjusted)

@@ -45,7 +45,7 @@ def concentration_qtc(
         gives the white paper's model.
     random_slope: False gives every subject the same slope, or the same Emax.
     positive_control: its label. A pass then needs assay sensitivity too.
-    control_times: test the control at these hours, and not by its concentrations.
+    control_times: test the control at these hours since the first dose, not by its concentrations.
     exposure_checked: the treatments, or True for all, whose concentrations and days of dosing are
         known to be right as they stand, although the analysis doubts them.
     method: "kenward-roger", "satterthwaite" or "wald".

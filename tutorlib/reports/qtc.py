@@ -103,7 +103,8 @@ def _effect(page: Page, analysis: ConcentrationQtc, at: ArrayLike | None) -> Non
         page.table(
             analysis.both_models(),
             f"Both models. The verdict is from {analysis.model.name}. {plain} has no "
-            "period effect, so its intervals are too narrow at low concentrations.",
+            "period effect. Where most subjects have several periods, that tends to make its "
+            "intervals too narrow at low concentrations.",
             {"period_effect": "Period effect", **headers},
         )
 
