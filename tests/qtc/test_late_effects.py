@@ -47,7 +47,7 @@ def test_a_metabolite_left_from_an_earlier_period_is_carry_over():
     assert "carry-over: 3 (subject 1, 2, 3 on Placebo)" in repr(dropped)
 
 
-def test_a_small_late_effect_does_not_pass_at_a_higher_exposure():
+def test_a_small_late_effect_does_not_pass_at_a_higher_exposure(tmp_path):
     table = crossover(2, lambda rows: 5 * np.sin(rows["time"] / 24 * np.pi / 2))
     analysis = analyse(table)
     higher = analysis.verdict(3 * analysis.cmax.item())
@@ -55,6 +55,8 @@ def test_a_small_late_effect_does_not_pass_at_a_higher_exposure():
     assert higher.conf_high < 10 and "In proportion, that reaches 10 ms" in higher.objections[0]
     with pytest.warns(UserWarning, match="marks no safe exposure"):
         analysis.threshold_concentration()
+    report = tl.report(analysis, tmp_path / "a.html").read_text("utf-8")
+    assert "In proportion, that reaches 10 ms" in report and "verdict(" not in report
 
 
 def growing(seed, by_day_7):
@@ -106,4 +108,4 @@ def test_a_wide_loop_withholds_a_pass_from_a_noisy_study(seed):
     table = tl.datasets.simulate_qtc_study(18, design="parallel", slope=6, delay=4, rng=seed)
     verdict = analyse(table).verdict()
     assert verdict.conf_high < 10 and not verdict.excluded
-    assert "It lags behind the concentration" in repr(verdict)
+    assert "It seems to lag behind the concentration" in repr(verdict)

@@ -117,3 +117,33 @@ def test_a_later_days_higher_dose_gets_no_baseline_of_its_own_without_concentrat
     table.loc[(table["treatment"] == "400 mg") & (table["day"] == 1), "treatment"] = "100 mg"
     with pytest.raises(tl.TutorlibError, match="while placebo goes on"):
         tl.qtc_changes(table, day="day")
+
+
+def test_an_arm_that_ends_with_the_control_is_told_to_take_its_label():
+    table = simulate("baseline day", 1).table.replace("400 mg", "Moxifloxacin")
+    table.loc[(table["treatment"] == "Moxifloxacin") & (table["day"] < 7), "treatment"] = "Placebo"
+    with pytest.raises(tl.TutorlibError, match="give them the control's"):
+        tl.qtc_changes(table, day="day", baseline_day=-1)
+
+
+def test_a_cohort_that_returns_beside_a_week_of_placebo_needs_only_its_periods():
+    single = simulate("parallel", 1, doses=(50,), per_arm=6).table.assign(day=1, period=1)
+    fed = single.assign(
+        treatment=single["treatment"].replace("50 mg", "50 mg fed"), day=6, period=2
+    )
+    week = simulate("multiple doses", 2).table.assign(period=1)
+    week = week.assign(subject=week["subject"] + 100).replace({"100 mg": "100 mg QD"})
+    table = pd.concat([single, fed.query("treatment != 'Placebo'"), week])
+    with pytest.raises(tl.TutorlibError, match="period="):
+        tl.qtc_changes(table.drop(columns="period"), day="day")
+    changes = tl.qtc_changes(table, day="day", period="period", design="crossover")
+    assert changes.query("treatment == '50 mg fed'")["time"].max() == 24
+
+
+def test_parts_with_different_baselines_are_told_how_to_give_them():
+    single = simulate("parallel", 1, doses=(50,)).table.assign(day=1)
+    week = simulate("baseline day", 2).table.query("day != 1 or time > 0")
+    table = pd.concat([single, week.assign(subject=week["subject"] + 100)])
+    for options in ({}, {"baseline_day": -1}):
+        with pytest.raises(tl.TutorlibError, match="analyse them apart, or give each row's"):
+            tl.qtc_changes(table, day="day", **options)

@@ -197,7 +197,9 @@ def test_a_doubt_counts_only_where_it_could_change_the_verdict():
 
 def test_a_lag_that_hides_ten_ms_withholds_the_pass():
     verdict = analyse(tl.datasets.simulate_qtc_study(100, slope=7.5, delay=2, rng=1)).verdict()
-    assert verdict.conf_high < 10 and not verdict.excluded and "lags" in verdict.objections[0]
+    assert (
+        verdict.conf_high < 10 and not verdict.excluded and "seems to lag" in verdict.objections[0]
+    )
 
 
 def test_qt_is_corrected_once():

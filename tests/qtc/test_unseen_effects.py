@@ -143,7 +143,7 @@ def test_true_replicates_pass_on_a_stated_assumption():
 @pytest.mark.parametrize("rule", ["refuse", "drop"])
 def test_a_later_day_under_another_label(label, rule):
     table = DAYS.assign(treatment=DAYS["treatment"].mask(TOP & LAST, label))
-    with pytest.raises(tl.TutorlibError, match=r"had not stopped.*the first day's label"):
+    with pytest.raises(tl.TutorlibError, match=r"had not stopped. An arm needs one label"):
         tl.qtc_changes(table, day="day", carry_over=rule)
     table["time"] += 24 * (table.pop("day") - 1)
     with pytest.raises(tl.TutorlibError, match="from 144 h on have another treatment"):

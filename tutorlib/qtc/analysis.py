@@ -193,9 +193,10 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
         """`threshold_concentration` in words."""
         if not self._objections_below:
             return self._crossing_in_words()
-        return (
-            f"{self._crossing_in_words()} That marks no safe exposure, because of the objections "
-            f"in verdict({self._below:.4g})."
+        first = self._objections_below[0]
+        is_said = first in self.verdict().objections
+        return f"{self._crossing_in_words()} That marks no safe exposure, because of " + (
+            "the verdict's objections." if is_said else f"an objection just below it. {first}"
         )
 
     def _crossing_in_words(self) -> str:

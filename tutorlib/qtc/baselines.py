@@ -196,7 +196,8 @@ def with_baselines(points: pd.DataFrame, rule: str, record: StudyRecord) -> pd.D
     lost = np.setdiff1d(points["treatment"].unique(), points["treatment"][~lacking].unique())
     if rule == "refuse" or len(lost):
         advice = (
-            f". No period on {lost[0]} has one"
+            f". No period on {lost[0]} has one. If the study's parts have their baselines at "
+            "different times, analyse them apart, or give each row's with baseline= and qtc="
             if len(lost)
             else (", or add missing_baseline='drop' to leave these out")
         )

@@ -42,7 +42,7 @@ def _contradicted(model: EffectModel, by_time: QtcByTime) -> Iterator[Missed]:
         above = own["time"][own["ddqtc_low"] > threshold]
         if is_high and name in lagging:
             why = (
-                "It lags behind the concentration, or stays up as that falls, so the "
+                "It seems to lag behind the concentration, or to stay up as that falls, so the "
                 f"{model.noun} may understate it."
             )
         elif at_least[name] > fitted:

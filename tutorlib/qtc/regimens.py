@@ -12,13 +12,7 @@ MOST_LABELS = 100
 def with_regimens(ecgs: pd.DataFrame, data: pd.DataFrame, record: StudyRecord) -> pd.Series:
     """The treatments, with their regimens added where a column says more than their labels do."""
     treatment = ecgs["treatment"]
-    for name, values in data.items():
-        if is_numeric(values) or not 1 < values.nunique() <= MOST_LABELS:
-            continue
-        written = labels(values)
-        stated = written.map({each: regimen(each) for each in written.dropna().unique()})
-        if stated[ecgs["active"] == 1].nunique() < 2:
-            continue
+    for name, stated in _columns_of_regimens(data, ecgs["active"] == 1):
         # A period that opens with a single dose goes by what follows it.
         rows = ecgs.assign(stated=labels(stated)).query("active == 1").sort_values("time")
         stated = rows.groupby(OCCASION)["stated"].transform("last").reindex(ecgs.index)
@@ -26,6 +20,17 @@ def with_regimens(ecgs: pd.DataFrame, data: pd.DataFrame, record: StudyRecord) -
             treatment = treatment.mask(lacks, treatment[lacks] + " " + stated[lacks])
             record.notes.append(f"The regimens in column {name!r} are added to the labels.")
     return treatment
+
+
+def _columns_of_regimens(data: pd.DataFrame, active: pd.Series) -> list[tuple[object, pd.Series]]:
+    """Those that state several. The fullest comes first, as QD and BID say more than MAD does."""
+    found: list[tuple[object, pd.Series]] = []
+    for name, values in data.items():
+        if not is_numeric(values) and 1 < values.nunique() <= MOST_LABELS:
+            written = labels(values)
+            stated = written.map({each: regimen(each) for each in written.dropna().unique()})
+            found += [(name, stated)] * (stated[active].nunique() > 1)
+    return sorted(found, key=lambda each: -each[1].nunique())
 
 
 def _understated(treatment: pd.Series, stated: pd.Series) -> list[str]:

@@ -7,7 +7,6 @@ period is moved back to where its days and times best match those of the subject
 import pandas as pd
 
 from tutorlib.errors import TutorlibError
-from tutorlib.qtc.carry_over import ONE_BASELINE
 from tutorlib.qtc.record import OCCASION, listed
 
 
@@ -29,7 +28,8 @@ def days_within_periods(ecgs: pd.DataFrame) -> pd.Series:
     if not runs_on.mean() > 0.5:
         return ecgs["day"]
     second_start = periods["first"][periods["is_later"]].min()
-    _check_not_one_period(periods, second_start)
+    if ecgs.groupby("id")["period"].nunique().max() == 1:
+        _check_not_one_period(periods, second_start)
     in_first = cells["day"] < second_start
     schedule = cells[in_first & cells["id"].isin(runs_on.index)][["day", "time"]].drop_duplicates()
     shifts = _chosen(_best_shifts(cells, periods, schedule), periods)
@@ -38,14 +38,15 @@ def days_within_periods(ecgs: pd.DataFrame) -> pd.Series:
 
 
 def _check_not_one_period(periods: pd.DataFrame, second_start: float) -> None:
-    """Where placebo goes straight on, a new label is a step in the dose."""
+    """Where a placebo arm goes straight on, a new label is a step in the dose, or a control."""
     placebo = periods.assign(is_only=~periods["id"].duplicated(keep=False)).query("active == 0")
     spans = (placebo["first"] < second_start) & (placebo["last"] >= second_start)
-    if (placebo["is_only"] & spans).mean() > 0.5:
+    if (placebo["is_only"] & spans).mean() > 0.25:
         raise TutorlibError(
             f"The treatment or dose changes by day {second_start:g} while placebo goes on, as if "
-            f"dosing had not stopped. {ONE_BASELINE} A baseline day counts as one of them. If "
-            "there was a washout, name the periods' column with period=."
+            "dosing had not stopped. An arm needs one label, from its baseline on. If the dose "
+            "rises, give all the days its highest. If the arm ends with a positive control, give "
+            "them the control's. If there was a washout, name the periods' column with period=."
         )
 
 
