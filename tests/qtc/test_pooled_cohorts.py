@@ -115,6 +115,17 @@ def test_single_doses_under_the_same_label_do_not_dilute_the_metabolite():
     assert shared.estimate == pytest.approx(apart.estimate, rel=0.05)
 
 
+@pytest.mark.parametrize("stayed", [3, 5, 10])
+def test_cmax_is_the_steady_states_though_most_under_its_label_lack_that_day(stayed):
+    table = pooled((48,), (4, 7)).replace({"200 mg": "400 mg"})
+    table["conc"] *= (1 + (table["treatment"] == "400 mg")) * np.where(table["day"] > 1, 2, 1)
+    left = (table["subject"] > 120 + stayed) & (table["day"] > 4)
+    table = table[~left].replace({"400 mg QD": "400 mg"})
+    peaks = table.query("treatment == '400 mg' and day == 10").groupby("subject")["conc"].max()
+    found = tl.concentration_qtc(tl.qtc_changes(table, day="day"), exposure_checked=True).cmax
+    assert found["400 mg"] == pytest.approx(np.exp(np.log(peaks).mean()))
+
+
 def test_washout_times_do_not_stand_for_a_baseline_day():
     table = pooled((48, 72, 96, 120), (4, 7), before=0)
     day_before = table.query("subject > 100 and day == 1").assign(day=-1, conc=0)

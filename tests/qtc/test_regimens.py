@@ -79,9 +79,17 @@ def test_adam_keeps_the_regimens():
     assert list(found.index) == ["100 mg QD", "200 mg QD", "200 mg BID"]
 
 
-def test_a_length_of_dosing_makes_no_other_drug():
+def test_labels_take_the_column_that_says_how_often():
+    table = study("SD", "BID")
+    table = table[(table["schedule"] == "BID") | (table["day"] == 1) | (table["mg"] == 0)]
+    table.insert(0, "part", table["schedule"].map({"SD": "SAD", "BID": "MAD"}))
+    assert list(cmax(table).index) == ["X 100 SD", "X 200 SD", "X 200 BID"]
+
+
+@pytest.mark.parametrize("first", ["X 100 mg QD", "X 100 mg SD"])
+def test_a_length_of_dosing_makes_no_other_drug(first):
     table = simulate("multiple doses", 1).table
-    table = table.replace({"100 mg": "X 100 mg QD", "400 mg": "X 400 mg q12h for 10 days"})
+    table = table.replace({"100 mg": first, "400 mg": "X 400 mg q12h for 10 days"})
     assert analyse(table, day="day").drug == "X"
 
 

@@ -191,7 +191,7 @@ def test_a_doubt_counts_only_where_it_could_change_the_verdict():
         lost = (table["subject"] % 3 > 0) & table["time"].between(1, 8)
         analysis = analyse(table.assign(conc=table["conc"].mask(lost)))
         verdict = analysis.verdict()
-        assert verdict.conf_high < 10 and "missing around the peak" in repr(verdict)
+        assert verdict.conf_high < 10 and "no sample around the peak" in repr(verdict)
         assert verdict.excluded == analysis.effects()["excluded"].all() == passes
 
 

@@ -28,6 +28,7 @@ from tutorlib.results import number
 UNIT_GAP = 20  # no smaller ratio between neighbouring subjects' peaks is taken for another unit
 DOSE_GAP = 50  # nor between doses, once their amounts are allowed for
 OUT_OF_ORDER = 2  # a lower dose with this many times the Cmax casts doubt on a higher one's
+FEWEST_PEAKS = 3  # subjects, for a day that most of the others lack to give a dose's Cmax
 NEAR_LIMIT = 5  # times the lowest concentration that was measured
 CLUSTER_P = 0.02  # two clusters of peaks must be this unlikely by chance,
 CLEAR_RATIO, SUSPECT_RATIO = 2.5, 1.7  # and their geometric means this far apart
@@ -52,8 +53,8 @@ def counted_peaks(rows: pd.DataFrame, analyte: str = "conc") -> pd.Series:
     daily = rows.groupby([*subjects, days])[analyte].max()
     daily = np.log(daily[daily > 0]).unstack()
     doses = daily.groupby("treatment")
-    is_usual = doses.transform("count").ge(doses.transform("size") / 2, axis=0)
-    height = doses.transform("mean").where(is_usual)
+    enough = (doses.transform("size") / 2).clip(upper=FEWEST_PEAKS)
+    height = doses.transform("mean").where(doses.transform("count").ge(enough, axis=0))
     lacking = (height.eq(height.max(axis=1), axis=0) & daily.isna()).any(axis=1)
     return peaks[lacking.index[~lacking]]
 

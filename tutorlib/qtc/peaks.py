@@ -71,7 +71,7 @@ def missed_by_some(
         return []
     who = listed(shortfall.index[(shortfall > 0.01) | ~seen.index.isin(in_cmax.index)].unique("id"))
     reason = (
-        f"On {name}, samples are missing around the peak at {wide.median().idxmax():g} h "
+        f"On {name}, some have no sample around the peak at {wide.median().idxmax():g} h "
         f"(subject {who}), so Cmax may be {factor - 1:.0%} higher."
     )
     return [Doubt(name, factor, reason)]

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from tutorlib.qtc.record import OCCASION, StudyRecord
-from tutorlib.qtc.treatments import is_single_dose, labels, regimen
+from tutorlib.qtc.treatments import VAGUE, is_single_dose, labels, regimen, says
 from tutorlib.tables.columns import is_numeric
 
 MOST_LABELS = 100
@@ -23,14 +23,14 @@ def with_regimens(ecgs: pd.DataFrame, data: pd.DataFrame, record: StudyRecord) -
 
 
 def _columns_of_regimens(data: pd.DataFrame, active: pd.Series) -> list[tuple[object, pd.Series]]:
-    """Those that state several. The fullest comes first, as QD and BID say more than MAD does."""
+    """Those that state several. One with QD and BID comes before one that says only MAD."""
     found: list[tuple[object, pd.Series]] = []
     for name, values in data.items():
         if not is_numeric(values) and 1 < values.nunique() <= MOST_LABELS:
             written = labels(values)
             stated = written.map({each: regimen(each) for each in written.dropna().unique()})
             found += [(name, stated)] * (stated[active].nunique() > 1)
-    return sorted(found, key=lambda each: -each[1].nunique())
+    return sorted(found, key=lambda each: says(" ".join(each[1].dropna().unique()), VAGUE))
 
 
 def _understated(treatment: pd.Series, stated: pd.Series) -> list[str]:

@@ -21,7 +21,8 @@ _REPEATED = (
     r"|multiple doses?|mad"
 )
 _DOTTED = re.compile(r"\b(?:[btq]\.i|[qo])\.d\b\.?", re.IGNORECASE)  # b.i.d. is BID
-_SINGLE = "single doses?|sad"
+_SINGLE = "single doses?|sa?d"
+VAGUE = "mad|multiple"  # repeated, but how often?
 _REGIMEN = re.compile(
     rf"\b(?:{_REPEATED}|{_SINGLE}|fed|fast(?:ed|ing)|(?:for|x) ?\d+ days?)\b\.?", re.IGNORECASE
 )
@@ -78,7 +79,7 @@ def regimen(label: str) -> str | None:
     if folded(label) in ("single", "once"):
         return "single dose"
     found = re.findall(rf"\b(?:{_REPEATED}|{_SINGLE})\b", label, re.IGNORECASE)
-    exact = {each for each in found if not says(each, "mad|multiple")} or set(found)
+    exact = {each for each in found if not says(each, VAGUE)} or set(found)
     return exact.pop() if len(exact) == 1 else None
 
 
