@@ -6,6 +6,7 @@ import pytest
 from qt_studies import analyse, as_adam, milligrams, simulate
 
 import tutorlib as tl
+from tutorlib.qtc.treatments import is_single_dose
 
 
 def study(daily="QD", twice="BID"):
@@ -155,3 +156,11 @@ def test_parts_with_different_baselines_are_told_how_to_give_them():
     for options in ({}, {"baseline_day": -1}):
         with pytest.raises(tl.TutorlibError, match="analyse them apart, or give each row's"):
             tl.qtc_changes(table, day="day", **options)
+
+
+@pytest.mark.parametrize(
+    ("label", "wanted"),
+    [("X 10 mg SD", True), ("SD-809 24 mg", False), ("X 10 mg single dose, then QD", False)],
+)
+def test_what_says_that_a_dose_was_single(label, wanted):
+    assert is_single_dose(label, [label]) == wanted

@@ -21,7 +21,7 @@ _REPEATED = (
     r"|multiple doses?|mad"
 )
 _DOTTED = re.compile(r"\b(?:[btq]\.i|[qo])\.d\b\.?", re.IGNORECASE)  # b.i.d. is BID
-_SINGLE = "single doses?|sa?d"
+_SINGLE = r"single doses?|sad|sd(?!-\d)"  # SD-809 is a drug's code
 VAGUE = "mad|multiple"  # repeated, but how often?
 _REGIMEN = re.compile(
     rf"\b(?:{_REPEATED}|{_SINGLE}|fed|fast(?:ed|ing)|(?:for|x) ?\d+ days?)\b\.?", re.IGNORECASE
@@ -89,8 +89,10 @@ def says(label: str, words: str) -> bool:
 
 def is_single_dose(label: str, every: Iterable[str]) -> bool:
     """Whether a label says so, or gives only an amount where others of `every` give a regimen."""
-    bare = amount(label) > 0 and not says(label, _REPEATED)
-    return says(label, _SINGLE) or (bare and any(says(each, _REPEATED) for each in every))
+    if says(label, _REPEATED):
+        return False
+    others_repeat = any(says(each, _REPEATED) for each in every)
+    return says(label, _SINGLE) or (amount(label) > 0 and others_repeat)
 
 
 def stated_doses(names: Iterable[str]) -> pd.Series:

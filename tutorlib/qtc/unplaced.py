@@ -46,9 +46,8 @@ def placed(
         unused = ecgs[early & measured]
         times = unused[unused["clock"] > 0].groupby("day")["clock"].nunique()
         profiled = times.index[times > 2]
-        all_have_it = {*ecgs["treatment"][known]} <= {
-            *unused["treatment"][unused["day"] == profiled.max()]
-        }
+        have_it = unused["treatment"][unused["day"] == profiled.max()]
+        all_have_it = bool(ecgs["treatment"][known].isin(have_it).all())
         how = f"baseline_day={profiled.max():g} would match each time to them" * all_have_it
         what = "ECGs before the dose that are no part of the baseline"
         if (ecgs["clock"][ecgs["stage"] == "baseline"] > 0).any():
