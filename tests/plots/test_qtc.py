@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from qt_studies import analyse, simulate
 
 import tutorlib as tl
 
@@ -60,3 +61,13 @@ def test_wrong_arguments_are_refused(analysis, name):
 def test_a_wrong_number_of_bins_is_refused(analysis, n_bins):
     with pytest.raises(tl.TutorlibError, match="n_bins"):
         analysis.deciles(n_bins)
+
+
+def test_the_names_of_many_doses_do_not_overlap():
+    table = simulate("ascending doses", 1, doses=(10, 30, 100, 300, 600, 1000)).table
+    ax = tl.plots.qtc_effect(analyse(table))
+    ax.figure.canvas.draw()
+    names = [text for text in ax.texts if text.get_text().startswith("Cmax")]
+    boxes = [text.get_window_extent() for text in names]
+    assert names[0].get_text() == "Cmax\n1000 mg" and len(names) > 2
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * len(boxes)

@@ -19,6 +19,7 @@ from tutorlib.results import with_unit
 
 TimeCourse = ConcentrationQtc | QtcByTime
 
+NAME_LETTERS = 52  # of a dose's name, that fit across a figure
 EFFECT = "Placebo-corrected ΔQTc (ms)"
 TIME = "Time after dose (h)"
 _DOSE_ROLES = ("fit", "highlight", "subject", "alternative", "third_subject", "population")
@@ -78,9 +79,13 @@ def qtc_effect(
         xycoords=ax.get_yaxis_transform(),
     )
     intervals(ax, marked["conc"], marked["estimate"], marked["conf_low"], marked["conf_high"])
-    for row in marked.itertuples():
+    free_up_to = np.inf  # low doses crowd together, so the highest get the room for names
+    for row in marked.sort_values("conc", ascending=False).itertuples():
         name = f"Cmax\n{row.treatment}" if conc is None else analysis.amount(row.conc)
-        label(ax, row.conc, row.conf_high, literal(name), fontsize=8.5)
+        half_width = max(map(len, name.splitlines())) * np.ptp(ax.get_xlim()) / NAME_LETTERS / 2
+        if row.conc + half_width < free_up_to:
+            label(ax, row.conc, row.conf_high, literal(name), fontsize=8.5)
+            free_up_to = row.conc - half_width
     ax.margins(y=0.12)
     legend_above(ax)
     return ax

@@ -86,7 +86,7 @@ class Objections:
                 if model.effect_by(model.fit, amounts).conf_high < self.by_time.threshold:
                     continue
             reasons = " ".join(each.reason for each in own)
-            found.append(f"{reasons} So {number(conc)} may come with more metabolite than is used.")
+            found.append(f"{reasons} So a Cmax of {number(conc)} may come with more metabolite.")
         return found
 
     def to_reading(self, conc: float, treatment: str | None) -> list[str]:
