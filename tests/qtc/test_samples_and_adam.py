@@ -184,3 +184,24 @@ def test_only_one_table_may_count_its_hours_from_the_first_dose(counts_on, dose_
     found = tl.qtc_changes(both["ecgs"], samples=both["samples"], **options)
     kept = ["id", "time", "conc", "dqtc"]
     assert found[kept].equals(tl.qtc_changes(table, **options)[kept])
+
+
+def test_a_sample_is_counted_once_however_many_ecgs_share_it():
+    table = simulate("parallel", 1).table.assign(unit="ng/mL")
+    last = (table["subject"] > 38) & (table["time"] == 24)
+    other = (table["subject"] == 30) & table["time"].isin([2, 3])
+    table.loc[other, "unit"], table.loc[other, "conc"] = "ug/mL", table["conc"][other] / 1000
+    table["conc"] = table["conc"].astype(object).mask(last, "BLQ")
+    notes = " ".join(tl.qtc_changes(table, blq="zero", conc_unit="unit").notes)
+    assert "set to zero: 4." in notes and "converted to ng/mL: 2." in notes
+
+
+def test_a_time_with_only_a_sample_is_no_lost_time_point():
+    table = simulate("parallel", 1).table
+    samples = table[["subject", "time", "conc"]].drop_duplicates()
+    later = samples.query("time == 24").assign(time=48, conc=lambda own: own["conc"] / 6)
+    changes = tl.qtc_changes(table.drop(columns="conc"), samples=pd.concat([samples, later]))
+    analysis = tl.concentration_qtc(changes)
+    said = " ".join([*changes.notes, *analysis.notes, *analysis.basis])
+    assert "378 of the 378 time points" in said and "Samples with no ECG at their time: 42" in said
+    assert "Time points left out" not in said and "Time points with no" not in said

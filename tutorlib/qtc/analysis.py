@@ -14,6 +14,7 @@ from tutorlib.errors import TutorlibError
 from tutorlib.qtc.diagnostics import INTERVAL, QtcDiagnostics
 from tutorlib.qtc.model import EffectModel
 from tutorlib.qtc.objections import Objections
+from tutorlib.qtc.samples import with_ecgs
 from tutorlib.qtc.verdict import (
     AssaySensitivity,
     Verdict,
@@ -61,9 +62,9 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
     @property
     def notes(self) -> list[str]:
         """What was done to the study's data, and what this analysis left out."""
-        record = self.by_time.selection.record
+        record, rows = self.by_time.selection.record, with_ecgs(self.rows)
         fitted = (
-            f"The model uses {len(self.data)} of the {len(self.rows)} time points on {self.drug} "
+            f"The model uses {len(self.data)} of the {len(rows)} time points on {self.drug} "
             f"and placebo, from {self.data['id'].nunique()} subjects."
         )
         doubts = [each.reason for each in self.objections.doubts]

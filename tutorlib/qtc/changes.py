@@ -15,7 +15,7 @@ from tutorlib.qtc.meals import with_meals
 from tutorlib.qtc.record import COLUMN, OCCASION, StudyRecord, occasions_named
 from tutorlib.qtc.regimens import with_regimens
 from tutorlib.qtc.replicates import check_replicates
-from tutorlib.qtc.samples import SAMPLE_ONLY, join_samples
+from tutorlib.qtc.samples import SAMPLE_ONLY, join_samples, with_ecgs
 from tutorlib.qtc.treatments import as_list, text
 from tutorlib.qtc.unplaced import placed
 from tutorlib.results import ShownAsSummary, Summary, Table
@@ -261,7 +261,7 @@ def _finished(changes: pd.DataFrame, design: str, record: StudyRecord) -> QtcCha
         changes["occasion"] += ", period " + changes["period"].astype(object).map(text)
     notes = [*record.notes, *record.left_out]
     for lacking, what in (("dqtc", "usable ECG or baseline"), ("conc", "concentration")):
-        if 0 < (count := changes[lacking].isna().sum()) < len(changes):
+        if 0 < (count := with_ecgs(changes)[lacking].isna().sum()) < len(changes):
             notes.append(f"Time points with no {what}, which no model uses: {count}.")
     if changes["conc"].isna().all():
         notes.append("There are no concentrations. If the table has them, name them with conc=.")

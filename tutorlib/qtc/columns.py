@@ -52,10 +52,10 @@ def interval(data: pd.DataFrame, name: str, kind: str, unit: str = "ms") -> np.n
 
 def concentrations(
     data: pd.DataFrame, name: str, dosed: np.ndarray, blq: str | None, lloq: float | None
-) -> tuple[np.ndarray, list[str]]:
-    """Concentrations, and notes on what was changed. Without drug, "BLQ" is zero under any rule."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Concentrations, and which the rule replaced. Without drug, "BLQ" is zero under any rule."""
     quantification.check_rule(blq, lloq)
-    written, notes = column(data, name), []
+    written, is_marker = column(data, name), np.zeros(len(data), bool)
     if not pd.api.types.is_numeric_dtype(written):
         codes, values = pd.factorize(written)
         text = [str(value).strip() for value in values]
@@ -68,8 +68,6 @@ def concentrations(
             raise TutorlibError(f"{error} That option is tl.read_table's.") from None
         numbers = cells.to_numbers(kind, mark, rule, lloq)
         conc = np.where(is_marker & ~dosed, 0, np.append(numbers, np.nan)[codes])
-        if blq and (count := np.sum(is_marker & dosed)):
-            notes.append(quantification.describe(count, name, blq))
     else:
         conc = numeric_column(data, name)
     if (conc < 0).any():
@@ -77,7 +75,7 @@ def concentrations(
             f"Column {name!r} has a negative concentration, {np.nanmin(conc):g}. If that is a code "
             "for a missing value, name it in read_table's missing=."
         )
-    return conc, notes
+    return conc, is_marker & dosed
 
 
 def _as_numbers(name: str, text: list[str]) -> cells.Cells:

@@ -11,6 +11,7 @@ from tutorlib.qtc.people import numbered_within
 from tutorlib.qtc.record import OCCASION, StudyRecord, listed
 from tutorlib.qtc.running_days import days_within_periods
 from tutorlib.qtc.samples import SAMPLE_ONLY
+from tutorlib.tables import quantification
 from tutorlib.tables.columns import column, is_missing, numeric_column
 
 
@@ -129,15 +130,21 @@ def with_concentrations(
     record: StudyRecord,
 ) -> pd.DataFrame:
     ecgs, analytes = ecgs.assign(conc=np.nan), {"conc": names.conc, "metabolite": names.metabolite}
+
+    def samples_in(rows: np.ndarray | pd.Series) -> int:
+        """Replicate ECGs share one."""
+        return len(ecgs.loc[rows, [*OCCASION, "time"]].drop_duplicates())
+
     for analyte, name in analytes.items():
         if name is not None:
-            ecgs[analyte], notes = columns.concentrations(data, name, _on_drug(ecgs), blq, lloq)
-            record.notes += notes
+            ecgs[analyte], is_low = columns.concentrations(data, name, _on_drug(ecgs), blq, lloq)
+            if blq and (count := samples_in(is_low)):
+                record.notes.append(quantification.describe(count, name, blq))
     if names.conc_unit:
         factors, record.unit = units.to_commonest(ecgs["conc"], column(data, names.conc_unit))
         for analyte in ecgs.columns.intersection(list(analytes)):
             ecgs[analyte] *= factors
-        if count := np.sum(factors != 1):
+        if count := samples_in((factors != 1) & ecgs["conc"].notna()):
             record.notes.append(f"Concentrations converted to {record.unit}: {count}.")
     return ecgs
 

@@ -18,6 +18,11 @@ SAMPLE_ONLY = "sample_only"  # the column that marks a row with no ECG
 TROUGH_HOURS = 1  # before a whole day from the dose
 
 
+def with_ecgs(rows: pd.DataFrame) -> pd.DataFrame:
+    """Without the samples that have no row among the ECGs. The record counts those."""
+    return rows[~rows[SAMPLE_ONLY].eq(True)] if SAMPLE_ONLY in rows else rows
+
+
 def join_samples(
     ecgs: pd.DataFrame,
     samples: pd.DataFrame,

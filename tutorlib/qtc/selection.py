@@ -14,7 +14,7 @@ from tutorlib.qtc.changes import QtcRows
 from tutorlib.qtc.peaks import placebo_alongside
 from tutorlib.qtc.people import design_of, less_placebo
 from tutorlib.qtc.record import Doubt, StudyRecord, listed, occasions_named
-from tutorlib.qtc.samples import SAMPLE_ONLY
+from tutorlib.qtc.samples import with_ecgs
 from tutorlib.qtc.treatments import UNNAMED, as_list, folded, stated_doses
 from tutorlib.results import count, number
 from tutorlib.tables.columns import column
@@ -49,7 +49,7 @@ class Selection:
         ]
         correction = self.record.correction or "How QTc was corrected is not recorded."
         left_out = [f"Treatments left out: {listed(self.others, most=30)}."] * bool(self.others)
-        unused = self.rows.drop(used.index)
+        unused = with_ecgs(self.rows).drop(used.index, errors="ignore")
         for what, lacks in (("usable ECG or baseline", True), (needs, False)):
             if len(rows := unused[unused["dqtc"].isna() == lacks]):
                 left_out.append(
@@ -98,9 +98,7 @@ class Selection:
 
     def ecgs_due(self, treatment: str) -> np.ndarray:
         """The times on this dose's days at which most of its subjects, or placebo's, have a row."""
-        rows = (
-            self.rows[~self.rows[SAMPLE_ONLY].eq(True)] if SAMPLE_ONLY in self.rows else self.rows
-        )
+        rows = with_ecgs(self.rows)
         own, due = rows["time"][rows["treatment"] == treatment], np.array([])
         for times in (own, placebo_alongside(rows, treatment)["time"]):
             counts = times.value_counts()
