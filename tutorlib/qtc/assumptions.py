@@ -11,7 +11,8 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from tutorlib.errors import TutorlibError
-from tutorlib.qtc.correction import EXPONENTS, correct_qt
+from tutorlib.qtc.correction import EXPONENTS, correct_qt, without_noise
+from tutorlib.qtc.record import StudyRecord
 from tutorlib.results import Estimate, Table, number
 
 HEART_RATE_LIMIT = 10  # bpm
@@ -112,14 +113,25 @@ def correction_slopes(corrected: pd.DataFrame, level: float) -> Table:
     return Table(table.rename_axis("correction").reset_index())
 
 
+def lasting_slope(rows: pd.DataFrame, record: StudyRecord, level: float) -> pd.Series:
+    """The slope of the correction in use, on changes in RR that outlast the replicates."""
+    placebo = corrections(rows, record.exponent)
+    used = correction_slopes(placebo, level).iloc[-1]
+    subjects = placebo.groupby("id")["rr"]
+    spread = ((placebo["rr"] - subjects.transform("mean")) ** 2).sum() or np.nan
+    variance = spread / max(len(placebo) - subjects.ngroups, 1)
+    slope, lasting = without_noise(used["slope"] / 100, variance, record.rr_noise)
+    limits = used[["slope", "conf_low", "conf_high"]].astype(float)
+    return 100 * slope + (limits - used["slope"]) / lasting
+
+
 def correction_bias(slope: float, heart_rate: float, change: pd.Series) -> pd.Series:
     """What a change in heart rate adds to a QTc that still has this slope, per 100 ms of RR."""
     return slope * (60_000 / (heart_rate + change) - 60_000 / heart_rate) / 100
 
 
-def correction_finding(slopes: pd.DataFrame, course: pd.DataFrame, heart_rate: float) -> Finding:
+def correction_finding(used: pd.Series, course: pd.DataFrame, heart_rate: float) -> Finding:
     """A slope matters only if the drug moves RR, so judge their product."""
-    used = slopes.iloc[-1]
     if course["ddhr"].isna().all():
         return heart_rate_finding(course)
     if np.isnan(used["conf_low"]):
@@ -128,8 +140,8 @@ def correction_finding(slopes: pd.DataFrame, course: pd.DataFrame, heart_rate: f
     sloped = used["conf_low"] > 0 or used["conf_high"] < 0
     return Finding.of(
         sloped and abs(bias) > CORRECTION_BIAS_LIMIT,
-        f"On placebo, QTc changes by {used['slope']:.2f} ms per 100 ms of RR. At the drug's "
-        f"largest heart-rate change, that would shift the effect by {bias:.1f} ms.",
+        f"On placebo, QTc changes by {used['slope']:.2f} ms per 100 ms of lasting change in RR. At "
+        f"the drug's largest heart-rate change, that would shift the effect by {bias:.1f} ms.",
     )
 
 

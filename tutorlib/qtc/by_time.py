@@ -135,8 +135,7 @@ class QtcByTime(ShownAsSummary):
         rows, change = self.selection.rows, self.course["ddhr"]
         if change.isna().all():
             return change.fillna(0)
-        corrected = assumptions.corrections(rows, self.selection.record.exponent)
-        used = assumptions.correction_slopes(corrected, self.confidence_level).iloc[-1]
+        used = assumptions.lasting_slope(rows, self.selection.record, self.confidence_level)
         sloped = used["conf_low"] > 0 or used["conf_high"] < 0
         counts = sloped or change.abs().max() > assumptions.HEART_RATE_LIMIT
         heart_rate = rows["hr"][rows["active"] == 0].mean()
@@ -152,7 +151,7 @@ class QtcByTime(ShownAsSummary):
             f"{where}, the change in heart rate hides about {masked:.1f} ms, because QTc on "
             f"placebo still depends on RR. Without that, the upper limit would be "
             f"{number(limit + masked)} ms. It needs a correction that leaves no such slope: try "
-            "correction='study', with qt= and rr=."
+            "correction='study' or a stated exponent, with qt= and rr=."
         ]
 
     def verdict(self) -> Verdict:

@@ -8,6 +8,7 @@ from tutorlib.errors import TutorlibError
 from tutorlib.qtc.record import OCCASION
 
 EXPONENTS = {"fridericia": 1 / 3, "bazett": 1 / 2}
+MOST_NOISE = 2 / 3  # of RR's variance: to allow for more would divide by next to nothing
 HALFWAY = 0.16  # between the powers of RR that QT and a QTc follow
 
 
@@ -16,21 +17,38 @@ def correct_qt(qt: np.ndarray, rr: np.ndarray, exponent: float = 1 / 3) -> np.nd
     return qt / (rr / 1000) ** exponent
 
 
-def power_of_rr(drug_free: pd.DataFrame, name: str) -> tuple[float, float]:
-    """The slope of the log of column `name` on log RR within subjects, and its standard error.
+def replicate_noise(ecgs: pd.DataFrame, name: str) -> list[float]:
+    """What the scatter of replicates adds to their mean's variance in RR, and its covariance.
 
-    Replicates are averaged first, because QT does not follow beat-to-beat changes in RR, and those
-    would flatten the slope.
+    QT does not follow beat-to-beat changes in RR, so these flatten its slope even after averaging.
     """
+    usable = ecgs.dropna(subset=[*OCCASION, "time", name, "rr"])
+    times = usable.groupby([*OCCASION, "time"], sort=False)[["rr", name]]
+    if not (df := len(usable) - times.ngroups):
+        return [0.0, 0.0]
+    scatter = usable[["rr", name]] - times.transform("mean")
+    return (scatter.mul(scatter["rr"], axis=0).sum() / df * (1 / times.size()).mean()).tolist()
+
+
+def without_noise(slope: float, variance: float, noise: list[float]) -> tuple[float, float]:
+    """The slope on lasting changes in RR, and the share of RR's `variance` that those are."""
+    of_rr, shared = np.divide(noise, max(variance, noise[0] / MOST_NOISE))
+    return float((slope - shared) / (1 - of_rr)), float(1 - of_rr)
+
+
+def power_of_rr(drug_free: pd.DataFrame, name: str) -> tuple[float, float]:
+    """The slope of the log of column `name` on log RR within subjects, and its standard error."""
     usable = drug_free[[*OCCASION, "time", name, "rr"]].dropna(subset=[name, "rr"])
-    logs = np.log(usable.groupby([*OCCASION, "time"], sort=False)[[name, "rr"]].mean())
+    usable[[name, "rr"]] = np.log(usable[[name, "rr"]])
+    logs = usable.groupby([*OCCASION, "time"], sort=False)[[name, "rr"]].mean()
     subjects = logs.groupby("id")
     within, df = logs - subjects.transform("mean"), len(logs) - subjects.ngroups - 1
     if not (spread := (within["rr"] ** 2).sum()) > 1e-12:
         return np.nan, np.inf
     slope = float((within[name] * within["rr"]).sum() / spread)
     left = ((within[name] - slope * within["rr"]) ** 2).sum()
-    return slope, np.sqrt(left / df / spread) if df >= 10 else np.inf
+    slope, lasting = without_noise(slope, spread / (df + 1), replicate_noise(usable, name))
+    return slope, np.sqrt(left / df / spread) / lasting if df >= 10 else np.inf
 
 
 def exponent_for(correction: str | float, drug_free: pd.DataFrame, qt: str) -> tuple[float, str]:

@@ -184,7 +184,11 @@ class QtcDiagnostics:
         found = {
             "heart rate": assumptions.heart_rate_finding(course),
             "correction": assumptions.correction_finding(
-                self.correction_slopes(), course, heart_rate
+                assumptions.lasting_slope(
+                    self.rows, self.by_time.selection.record, self.confidence_level
+                ),
+                course,
+                heart_rate,
             ),
             "hysteresis": assumptions.hysteresis_finding(self.hysteresis(), self.cmax),
             "shape" if self.model.curved else "linearity": assumptions.attempt(self._shape_fits),

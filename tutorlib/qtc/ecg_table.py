@@ -192,6 +192,7 @@ def with_qtc(
         else:
             ecgs["qtc"] = columns.interval(data, source, "QT", qt_unit)
             correction.check_corrected(ecgs[drug_free], source)
+    record.rr_noise = correction.replicate_noise(ecgs[ecgs["active"] == 0], "qtc")
     record.notes.append(record.correction)
     return ecgs
 

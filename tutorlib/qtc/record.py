@@ -44,6 +44,7 @@ class StudyRecord:
     correction: str = ""  # empty if the table has lost its record
     exponent: float | None = None  # of RR; None if QTc came corrected
     unit: str = ""
+    rr_noise: list[float] = field(default_factory=lambda: [0.0, 0.0])  # see replicate_noise
     unproven_change: str = ""  # a column of changes whose sign and unit nothing confirms
     unproven_baseline: str = ""  # a column of baselines, which does not say when they were taken
     unassayed_baseline: bool = False  # neither a day nor a sample shows it to be free of drug
@@ -74,6 +75,7 @@ class StudyRecord:
             )
         whole = cls(parts[0].correction, parts[0].exponent, parts[0].unit) if parts else cls()
         for name in (
+            "rr_noise",
             "unproven_change",
             "unproven_baseline",
             "unassayed_baseline",

@@ -21,7 +21,7 @@ _REPEATED = (
     r"|multiple doses?|mad"
 )
 _DOTTED = re.compile(r"\b(?:[btq]\.i|[qo])\.d\b\.?", re.IGNORECASE)  # b.i.d. is BID
-_SINGLE = r"single doses?|sad|sd(?!-\d)"  # SD-809 is a drug's code
+_SINGLE = r"single(?: doses?|$)|sad|sd(?!-\d)"  # SD-809 is a drug's code
 VAGUE = "mad|multiple"  # repeated, but how often?
 _REGIMEN = re.compile(
     rf"\b(?:{_REPEATED}|{_SINGLE}|fed|fast(?:ed|ing)|(?:for|x) ?\d+ days?)\b\.?", re.IGNORECASE

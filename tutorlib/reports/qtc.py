@@ -99,7 +99,7 @@ def _effect(page: Page, analysis: ConcentrationQtc, at: ArrayLike | None) -> Non
         headers["extrapolated"] = "Extrapolated"
         page.table(analysis.effects(at), "The effect at the concentrations asked for.", headers)
     if analysis.model.other:
-        plain = "One" if analysis.model.curved else "The white paper's"
+        plain = "The other" if analysis.model.curved else "The white paper's"
         page.table(
             analysis.both_models(),
             f"Both models. The verdict is from {analysis.model.name}. {plain} has no "
@@ -160,7 +160,8 @@ def _checks(page: Page, analysis: ConcentrationQtc) -> None:
         page.figure(
             plots.qtc_corrections(analysis),
             "QT on placebo against RR under each correction, with the within-subject slope. The "
-            "analysis uses the one on the right.",
+            "analysis uses the one on the right. These slopes include RR's scatter between "
+            "replicates, which the check allows for.",
         )
     if begin("hysteresis", "Does the effect lag behind the concentration?"):
         _, axes = figure(2, 1, size=(5.4, 4.8), sharex=True)

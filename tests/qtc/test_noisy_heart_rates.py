@@ -1,0 +1,38 @@
+"""RR scatters from one ECG to the next, and QT does not follow. That flattens their slope."""
+
+import numpy as np
+import pytest
+from qt_studies import simulate
+
+import tutorlib as tl
+
+
+def study(seed, exponent):
+    """Simulated: 11 ms at Cmax, with RR shorter by 120 ms, and QT in proportion to RR**exponent."""
+    found, rng = simulate("crossover", seed, 11, per_arm=30), np.random.default_rng([seed, 1])
+    table, times = found.table, len(found.table) // 3
+    qtc = table["qt"] / np.cbrt(table["rr"] / 1000)
+    rr = table.groupby("subject")["rr"].transform("mean") + rng.normal(0, 40, times).repeat(3)
+    rr -= 120 * table["conc"] / found.cmax
+    return table.assign(qt=qtc * (rr / 1000) ** exponent, rr=rr + rng.normal(0, 35, len(rr)))
+
+
+@pytest.mark.parametrize("exponent", [1 / 3, 0.42])
+def test_the_studys_own_exponent_is_not_flattened(exponent):
+    fitted = [tl.qtc_changes(study(seed, exponent), correction="study") for seed in range(20)]
+    found = np.mean([each.attrs["exponent"] for each in fitted])
+    assert found == pytest.approx(exponent, abs=0.015)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_slope_that_the_scatter_hides_withholds_the_pass(seed):
+    analysis = tl.concentration_qtc(tl.qtc_changes(study(seed, 0.44)))
+    verdict = analysis.verdict()
+    assert verdict.conf_high < 10 and "heart rate hides" in verdict.objections[0]
+    assert analysis.findings["correction"].status == "look"
+
+
+def test_the_scatter_is_not_taken_for_a_poor_correction():
+    analysis = tl.concentration_qtc(tl.qtc_changes(study(0, 1 / 3)))
+    assert analysis.correction_slopes()["conf_high"].iloc[-1] < 0
+    assert analysis.findings["correction"].status == "ok"
