@@ -1,5 +1,7 @@
 """A metabolite that builds up over days, so that single doses understate its share."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -70,3 +72,14 @@ def test_steady_state_counts_however_low_its_doses():
     assert effect.conf_low < 14 < effect.conf_high
     assert effect.label.endswith("mg QD") and "mg QD" in analysis.threshold_statement()
     assert analysis.effect().label.endswith("with the metabolite as on 1600 mg")
+
+
+def test_a_waning_effect_is_quoted_with_the_first_days_metabolite():
+    table = study(daily=(200, 800), effect=0).query("subject > 100")
+    first = table.query("day == 1 and treatment == '800 mg QD'").groupby("subject")["conc"].max()
+    effect = np.where(table["day"] == 1, 12, 0) * table["conc"] / np.exp(np.log(first).mean())
+    effect += table["m"] / 300  # 2 ms on day 1, and 11 at steady state
+    analysis = analysed(table.assign(qt=table["qt"] + effect * np.cbrt(table["rr"] / 1000)))
+    said = " ".join(analysis.verdict().objections)
+    quoted = float(re.search(r"peak on day 1 of dosing is (\S+) ms", said)[1])
+    assert quoted == pytest.approx(14, abs=3)

@@ -9,7 +9,7 @@ import pandas as pd
 from tutorlib.errors import TutorlibError
 from tutorlib.qtc import assumptions, exposure
 from tutorlib.qtc.by_time import QtcByTime
-from tutorlib.qtc.model import EffectModel
+from tutorlib.qtc.model import EffectModel, analytes
 from tutorlib.qtc.record import listed
 from tutorlib.results import number
 
@@ -73,14 +73,14 @@ def _drifting(model: EffectModel, threshold: float) -> Iterator[Missed]:
         return
     grows = growth.estimate > 0
     peaks = {
-        (str(name), days): conc
+        (name, days): amounts
         for days, own in rows.groupby(_days_gone(rows))
-        for name, conc in exposure.cmax(own).items()
+        for name, amounts in _at_peaks(model, own).items()
     }
     last = max(days for _, days in peaks)
     effects = {
-        (name, days): model.effect_by(fit, {**model.mixture(conc, name), "growth": conc * days})
-        for (name, days), conc in peaks.items()
+        (name, days): model.effect_by(fit, {**amounts, "growth": amounts["conc"] * days})
+        for (name, days), amounts in peaks.items()
         if (days > 0 if grows else days < last)
     }
     if not effects:
@@ -92,13 +92,25 @@ def _drifting(model: EffectModel, threshold: float) -> Iterator[Missed]:
             f"{number(effect.estimate)} ms, with an upper limit of {number(effect.conf_high)}, if "
             "the slope may change from day to day."
         )
-        why = (
-            f"The effect grows by more than the concentration does, so the {model.noun} "
-            "understates the later days."
-            if grows
-            else f"The effect wanes over the days, so the {model.noun} understates the early ones."
-        )
+        how = "grow by more than the concentration does" if grows else "wane over the days"
+        which = "later" if grows else "early"
+        why = f"The effect seems to {how}, so the {model.noun} may understate the {which} days."
         yield _in_proportion(model, name, effect.conf_high, threshold, seen, why)
+
+
+def _at_peaks(model: EffectModel, day: pd.DataFrame) -> dict[str, dict[str, float]]:
+    """Each dose's amounts, scaled to that day's peak of each analyte where it was measured."""
+    reached = {
+        analyte: (exposure.cmax(day, analyte) / exposure.cmax(model.rows, analyte)).dropna()
+        for analyte in analytes(model.rows)
+    }
+    return {
+        name: {
+            analyte: amount * reached[analyte].get(name, 1)
+            for analyte, amount in model.mixture(model.cmax[name], name).items()
+        }
+        for name in reached["conc"].index
+    }
 
 
 def _unwatched(model: EffectModel, by_time: QtcByTime) -> Iterator[Missed]:
