@@ -17,6 +17,7 @@ def study(seed, exponent):
     return table.assign(qt=qtc * (rr / 1000) ** exponent, rr=rr + rng.normal(0, 35, len(rr)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("exponent", [1 / 3, 0.42])
 def test_the_studys_own_exponent_is_not_flattened(exponent):
     fitted = [tl.qtc_changes(study(seed, exponent), correction="study") for seed in range(20)]

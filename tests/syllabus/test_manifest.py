@@ -70,7 +70,8 @@ def test_two_questions_in_a_file_cannot_share_a_name(own_folder, monkeypatch):
         tl.question("51-odds-a")
 
 
-def test_a_misspelt_mistake_is_found(own_folder):
+def test_a_misspelt_mistake_is_found(own_folder, monkeypatch):
+    monkeypatch.setattr(mistakes, "VARIANTS", 1)  # a name that is not found draws every question
     lesson = own_folder / "6-safety/51-adverse-events.ipynb"
     assert mistakes.problems(lesson) == []
     edit(own_folder / "tutorlib.toml", "Odds inverted", "Odds invertd")
