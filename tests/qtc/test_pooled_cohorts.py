@@ -169,3 +169,11 @@ def test_a_loop_allows_for_times_that_few_on_placebo_have():
         loop = hysteresis(rows, time_course(rows, "parallel", 0.9), "parallel", 0.9).iloc[0]
         covered.append(loop["loop_low"] < 0 < loop["loop_high"])
     assert sum(covered) >= 32
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_cohort_of_one_sentinel_neither_extrapolates_nor_has_an_interval_for_its_loop(seed):
+    table = simulate("ascending doses", seed, doses=(50, 100, 400)).table
+    analysis = tl.concentration_qtc(tl.qtc_changes(table.query("subject < 24")))
+    assert not analysis.effects()["extrapolated"].any()
+    assert "nan" not in analysis.findings["hysteresis"].finding

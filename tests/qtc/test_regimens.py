@@ -40,10 +40,13 @@ def test_a_column_of_regimens_splits_an_amount(daily, twice, last):
     assert found.iloc[-1] == pytest.approx(truth)
 
 
-def test_a_period_goes_by_its_last_regimen():
+@pytest.mark.parametrize(("day", "once"), [(1, "Single dose"), (7, "ONCE"), (7, "QD")])
+def test_a_period_goes_by_its_fullest_regimen(day, once):
     table = study()
-    table.loc[table["day"] == 1, "schedule"] = "Single dose"
-    assert cmax(table).equals(cmax(study()))
+    whole = table[(table["subject"] != 40) | (table["day"] == 1)]  # one withdraws
+    lighter = (whole["day"] == day) & (whole["schedule"] == "BID") & (whole["subject"] != 40)
+    written = whole.assign(EXDOSFRQ=whole["schedule"].mask(lighter, once))
+    assert cmax(written.drop(columns="schedule")).equals(cmax(whole))
 
 
 def test_a_column_of_regimens_can_be_ignored():

@@ -267,7 +267,8 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
         return float(values[0])
 
     def _is_beyond(self, conc: Any) -> Any:
-        return (conc > self.conc_range[1]) | (conc < self.model.lowest)
+        # One subject's geometric mean can exceed their own peak by a rounding error.
+        return (conc > self.conc_range[1] * (1 + 1e-12)) | (conc < self.model.lowest)
 
     def _extrapolation(self, conc: float) -> str:
         low, high = self.conc_range

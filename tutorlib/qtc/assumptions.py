@@ -203,14 +203,17 @@ def hysteresis_finding(peaks: pd.DataFrame, cmax: pd.Series) -> Finding:
     peaks = peaks.sort_values("treatment", key=lambda names: names.map(cmax))
     late = peaks[is_late(peaks)]
     shown = (peaks if late.empty else late).iloc[-1]
+    interval = f"{shown['loop_low']:.1f} to {shown['loop_high']:.1f}"
+    if np.isnan(shown["loop_low"]):
+        interval = "too few subjects for an interval"
     text = (
         f"On {shown['treatment']}, mean concentration peaks at {shown['conc_peak']:g} h and the "
         f"mean effect at {shown['effect_peak']:g} h. The loop measures {shown['loop']:.1f} ms "
-        f"({shown['loop_low']:.1f} to {shown['loop_high']:.1f})."
+        f"({interval})."
     )
     if len(late):
         text += " If the effect lags, a model with no delay understates it."
-        if not shown["loop_low"] > 0:
+        if shown["loop_low"] <= 0:
             text += " The loop's interval includes zero, so the lag may be chance."
     return Finding.of(len(late) > 0, text)
 

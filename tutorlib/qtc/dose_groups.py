@@ -13,7 +13,7 @@ from tutorlib.errors import TutorlibError
 from tutorlib.qtc import units
 from tutorlib.qtc.exposure import counted_peaks
 from tutorlib.qtc.record import Doubt, StudyRecord, listed
-from tutorlib.qtc.treatments import amount, labels
+from tutorlib.qtc.treatments import amount, labels, regimen
 
 # A p-value, and a ratio of the highest group's Cmax to the lowest's.
 CLEAR, SUSPECT = (0.001, 1.8), (0.01, 1.4)
@@ -79,10 +79,12 @@ def _judge(
             and not (own["peak"] - np.log(dose)).var() > own["peak"].var()
         )
     )
+    # Regimens in words are in the labels already.
+    is_coded = SCHEDULE.search(str(name)) and not all(map(regimen, own["level"].unique()))
     levels = listed(sorted(own["level"].unique()))
     advice = f"add dose={name!r} so that each has its own Cmax, joining it to any "
     advice += f"column of doses. If not, add ignore={name!r}."
-    if like_doses or SCHEDULE.search(str(name)) or (p_value < CLEAR[0] and ratio > CLEAR[1]):
+    if like_doses or is_coded or (p_value < CLEAR[0] and ratio > CLEAR[1]):
         sizes = f", whose Cmax differs {ratio:.1f}-fold" if ratio > 1.05 else ""
         raise TutorlibError(
             f"Column {name!r} splits {treatment} into groups ({levels}){sizes}. If they are "

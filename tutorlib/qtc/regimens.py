@@ -1,5 +1,7 @@
 """One amount given once, daily or twice a day is three treatments, each with its own Cmax."""
 
+import re
+
 import pandas as pd
 
 from tutorlib.qtc.record import OCCASION, StudyRecord
@@ -7,19 +9,27 @@ from tutorlib.qtc.treatments import VAGUE, is_single_dose, labels, regimen, says
 from tutorlib.tables.columns import is_numeric
 
 MOST_LABELS = 100
+DAILY = r"(?i)[qo]\.?d|q24h|(?:once )?daily|once a day"
 
 
 def with_regimens(ecgs: pd.DataFrame, data: pd.DataFrame, record: StudyRecord) -> pd.Series:
     """The treatments, with their regimens added where a column says more than their labels do."""
     treatment = ecgs["treatment"]
     for name, stated in _columns_of_regimens(data, ecgs["active"] == 1):
-        # A period that opens with a single dose goes by what follows it.
-        rows = ecgs.assign(stated=labels(stated)).query("active == 1").sort_values("time")
+        # A period's first or last day may have one dose, so it goes by its fullest regimen.
+        fullness = {each: _fullness(each) for each in stated.dropna().unique()}
+        rows = ecgs.assign(stated=labels(stated), fullness=stated.map(fullness))
+        rows = rows.query("active == 1").sort_values(["fullness", "time"])
         stated = rows.groupby(OCCASION)["stated"].transform("last").reindex(ecgs.index)
         if (lacks := treatment.isin(_understated(treatment, stated)) & stated.notna()).any():
             treatment = treatment.mask(lacks, treatment[lacks] + " " + stated[lacks])
             record.notes.append(f"The regimens in column {name!r} are added to the labels.")
     return treatment
+
+
+def _fullness(stated: str) -> int:
+    """0 for one dose, 1 for one a day, and 2 for any other regimen."""
+    return 0 if is_single_dose(stated, ()) else 1 if re.fullmatch(DAILY, stated) else 2
 
 
 def _columns_of_regimens(data: pd.DataFrame, active: pd.Series) -> list[tuple[object, pd.Series]]:
