@@ -83,3 +83,17 @@ def test_a_waning_effect_is_quoted_with_the_first_days_metabolite():
     said = " ".join(analysis.verdict().objections)
     quoted = float(re.search(r"peak on day 1 of dosing is (\S+) ms", said)[1])
     assert quoted == pytest.approx(14, abs=3)
+
+
+def test_the_table_gives_the_amounts_at_which_each_effect_is_read():
+    analysis = analysed(study())
+    slopes, table = analysis.fit.model.parameters(), analysis.effects()
+    by_hand = table["parent"] * slopes["conc"] + table["metabolite"] * slopes["metabolite"]
+    assert list(table["estimate"]) == pytest.approx(list(slopes["active"] + by_hand))
+
+
+def test_a_dip_in_the_metabolite_is_called_the_metabolites():
+    table = study()
+    table["m"] /= np.where(table["time"].between(2, 4), 10, 1)
+    dips = [note for note in analysed(table).notes if "fall suddenly" in note]
+    assert dips and all(note.startswith("For the metabolite") for note in dips)

@@ -123,3 +123,10 @@ def test_a_baseline_days_last_time_on_its_calendar_day_is_asked_about():
 def test_a_list_of_columns_is_refused():
     with pytest.raises(tl.TutorlibError, match="dose= takes one column"):
         tl.qtc_changes(simulate("parallel", 0).table, dose=["dose", "part"])
+
+
+def test_the_verdict_names_the_files_own_parameter():
+    adeg, adpc = tables()
+    adeg = adeg.query("PARAMCD == 'QT'").assign(PARAMCD="QTCFAG")
+    changes = tl.qtc_changes(tl.ecgs_from_adam(adeg, adpc))
+    assert "taken from ADEG's QTCFAG." in repr(tl.concentration_qtc(changes).verdict())

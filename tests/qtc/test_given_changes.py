@@ -67,3 +67,11 @@ def test_heart_rate_is_checked_if_the_table_has_the_baselines_ecgs(sheet, given)
     table = sheet.assign(HR=60 + 25 * (sheet["conc"] > 0))
     assert largest_change(table) == 25
     assert np.isnan(largest_change(table.eval("Base = Base - 5").eval("dQTcF = dQTcF + 5")))
+
+
+def test_heart_rate_is_checked_against_a_baseline_day_beside_given_baselines():
+    table = simulate("baseline day", 1).table.eval("qtc = qt / (rr / 1000) ** (1 / 3)")
+    matched = table["qtc"].where(table["day"] < 0).groupby([table["subject"], table["time"]])
+    table = table.assign(base=matched.transform("mean"), hr=60 + 25 * (table["conc"] > 0))
+    changes = tl.qtc_changes(table, qtc="qtc", baseline="base", hr="hr", day="day")
+    assert changes["ddhr"].max() == 25

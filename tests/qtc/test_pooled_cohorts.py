@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from qt_studies import simulate
+from qt_studies import analyse, simulate
 
 import tutorlib as tl
-from tutorlib.qtc.assumptions import hysteresis, time_course
+from tutorlib.qtc.assumptions import hysteresis, hysteresis_finding, time_course
 from tutorlib.qtc.record import joint_factor
 
 
@@ -177,3 +177,36 @@ def test_a_cohort_of_one_sentinel_neither_extrapolates_nor_has_an_interval_for_i
     analysis = tl.concentration_qtc(tl.qtc_changes(table.query("subject < 24")))
     assert not analysis.effects()["extrapolated"].any()
     assert "nan" not in analysis.findings["hysteresis"].finding
+
+
+def test_an_interval_with_next_to_no_degrees_of_freedom_says_so_and_leaves_the_figures_readable():
+    table = simulate("ascending doses", 1, 3, doses=(25, 50, 400)).table
+    whole, one = (analyse(each) for each in (table, table.query("subject < 24")))
+    assert "degrees of freedom" not in repr(whole.verdict())
+    assert one.effect().conf_high > 1e6 and "only 0.16 degrees of freedom" in repr(one.verdict())
+    for draw in (tl.plots.qtc_effect, tl.plots.qtc_deciles):
+        assert np.ptp(draw(one).get_ylim()) < 300
+
+
+def test_a_low_doses_late_peak_needs_a_clear_loop():
+    peaks = pd.DataFrame({"treatment": ["low", "high"], "delay": [4, 0], "loop": [2, 0]})
+    peaks = peaks.assign(times_above_5_ms=3, conc_peak=2, effect_peak=6, loop_high=5)
+
+    def status(low_cmax, loop_low):
+        cmax = pd.Series({"low": low_cmax, "high": 100})
+        return hysteresis_finding(peaks.assign(loop_low=loop_low), cmax).status
+
+    assert [status(10, -1), status(10, 1), status(60, -1)] == ["ok", "look", "look"]
+
+
+def test_six_peaks_that_fall_in_two_threes_are_a_doubt_and_no_refusal():
+    def verdict(effect, conc=None):
+        table = simulate("ascending doses", 1, effect).table
+        peaks = table.groupby("subject")["conc"].transform("max")
+        sizes = table["subject"].map(dict(enumerate([145, 160, 177, 410, 450, 495], 35)))
+        return analyse(table.assign(conc=table["conc"] * (sizes / peaks).fillna(1))).verdict(conc)
+
+    harmless, harmful = verdict(0), verdict(8)
+    assert harmless.excluded and "3 of the subjects' peaks" in " ".join(harmless.cautions)
+    assert "3 of the subjects' peaks" in " ".join(harmful.objections)
+    assert "3 of the subjects' peaks" in " ".join(verdict(0, 200).cautions)

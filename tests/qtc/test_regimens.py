@@ -6,7 +6,7 @@ import pytest
 from qt_studies import analyse, as_adam, milligrams, simulate
 
 import tutorlib as tl
-from tutorlib.qtc.treatments import is_single_dose
+from tutorlib.qtc.treatments import drug_name, is_single_dose
 
 
 def study(daily="QD", twice="BID"):
@@ -40,7 +40,7 @@ def test_a_column_of_regimens_splits_an_amount(daily, twice, last):
     assert found.iloc[-1] == pytest.approx(truth)
 
 
-@pytest.mark.parametrize(("day", "once"), [(1, "Single dose"), (7, "ONCE"), (7, "QD")])
+@pytest.mark.parametrize(("day", "once"), [(1, "Single dose"), (7, "ONCE"), (7, "QD"), (7, "MAD")])
 def test_a_period_goes_by_its_fullest_regimen(day, once):
     table = study()
     whole = table[(table["subject"] != 40) | (table["day"] == 1)]  # one withdraws
@@ -167,3 +167,27 @@ def test_parts_with_different_baselines_are_told_how_to_give_them():
 )
 def test_what_says_that_a_dose_was_single(label, wanted):
     assert is_single_dose(label, [label]) == wanted
+
+
+@pytest.mark.parametrize(
+    ("label", "wanted"),
+    [
+        ("Part A: AB-1 10 mg", "AB-1"),
+        ("Cohort S1 - AB-1 10 mg BID", "AB-1"),
+        ("AB-1 400 mg (supratherapeutic)", "AB-1"),
+        ("Part A 10 mg", "Part A"),
+    ],
+)
+def test_a_cohort_beside_a_name_makes_no_other_drug(label, wanted):
+    assert drug_name(label) == wanted
+
+
+def test_a_twice_daily_cohort_that_stops_would_have_accumulated_more_than_a_daily_one():
+    def factor(regimen):
+        table = simulate("multiple doses", 1, 3).table.query("treatment != '400 mg' or day == 1")
+        table = table.replace({"100 mg": "100 mg QD", "400 mg": f"400 mg {regimen}"})
+        [doubt] = analyse(table, day="day").objections.doubts
+        return doubt.factor
+
+    left_after_a_day = 1 - 1 / factor("QD")
+    assert factor("BID") == factor("q12h") == pytest.approx(1 / (1 - left_after_a_day**0.5))

@@ -20,6 +20,7 @@ from tutorlib.results import with_unit
 TimeCourse = ConcentrationQtc | QtcByTime
 
 NAME_LETTERS = 52  # of a dose's name, that fit across a figure
+MOST_MS = 100  # beyond the estimates: a wider interval runs off the figure
 EFFECT = "Placebo-corrected ΔQTc (ms)"
 TIME = "Time after dose (h)"
 _DOSE_ROLES = ("fit", "highlight", "subject", "alternative", "third_subject", "population")
@@ -61,6 +62,10 @@ def _model_line(ax: Axes, analysis: ConcentrationQtc, up_to: float) -> None:
     ax.set(xlabel=_conc_label(analysis), ylabel=EFFECT)
 
 
+def _keep_in_view(ax: Axes, estimates: pd.Series | np.ndarray) -> None:
+    ax.set_ylim(*np.clip(ax.get_ylim(), estimates.min() - MOST_MS, estimates.max() + MOST_MS))
+
+
 def qtc_effect(
     analysis: ConcentrationQtc, ax: Axes | None = None, *, conc: float | None = None
 ) -> Axes:
@@ -87,6 +92,7 @@ def qtc_effect(
             label(ax, row.conc, row.conf_high, literal(name), fontsize=8.5)
             free_up_to = row.conc - half_width
     ax.margins(y=0.12)
+    _keep_in_view(ax, np.r_[0, marked["estimate"]])
     legend_above(ax)
     return ax
 
@@ -100,6 +106,7 @@ def qtc_deciles(analysis: ConcentrationQtc, ax: Axes | None = None) -> Axes:
     _model_line(ax, analysis, analysis.conc_range[1])
     intervals(ax, bins["conc"], bins["estimate"], bins["conf_low"], bins["conf_high"])
     ax.collections[-1].set_label("Decile means")
+    _keep_in_view(ax, observed["effect"])
     legend_above(ax)
     return ax
 

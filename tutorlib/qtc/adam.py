@@ -83,6 +83,7 @@ def ecgs_from_adam(
     ecgs.attrs = {
         "notes": record.notes,
         "left_out": record.left_out,
+        "parameters": measures,
         "columns": {name: name for name in ecgs if name in offered},
     }
     return ecgs

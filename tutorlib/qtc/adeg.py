@@ -103,8 +103,8 @@ def _check_one_kind(used: pd.DataFrame) -> None:
 
 def side_by_side(
     adeg: pd.DataFrame, places: pd.DataFrame, stated: Mapping[str, str], record: StudyRecord
-) -> tuple[pd.DataFrame, list[str]]:
-    """Each ECG's parameters in one row, and their columns' names."""
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Each ECG's parameters in one row, and the PARAMCD behind each column."""
     codes = _codes(list(adeg["PARAMCD"].unique()), stated)
     record.notes.append(f"From ADEG, the parameters used are {listed(codes.values())}.")
     keys = list(places)
@@ -137,7 +137,7 @@ def side_by_side(
     by_ecg = long.groupby([*keys, "order"], dropna=False, sort=False).ngroup()
     wide = long.assign(ecg=by_ecg).pivot(index="ecg", columns="name", values="value")
     ecgs = long.loc[~by_ecg.duplicated(), list(places)].reset_index(drop=True)
-    return ecgs.assign(**{name: wide[name].to_numpy() for name in wide}), list(codes)
+    return ecgs.assign(**{name: wide[name].to_numpy() for name in wide}), codes
 
 
 def complete_qtcf(ecgs: pd.DataFrame, record: StudyRecord) -> None:

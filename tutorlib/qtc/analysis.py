@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from tutorlib.checks import finite_numbers
 from tutorlib.errors import TutorlibError
 from tutorlib.qtc.diagnostics import INTERVAL, QtcDiagnostics
+from tutorlib.qtc.mixtures import BOTH
 from tutorlib.qtc.model import EffectModel
 from tutorlib.qtc.objections import Objections
 from tutorlib.qtc.samples import with_ecgs
@@ -22,6 +23,8 @@ from tutorlib.qtc.verdict import (
     of_control,
 )
 from tutorlib.results import Estimate, ShownAsSummary, Summary, Table, number
+
+FEWEST_DF = 2  # below this, a t interval soon grows without limit
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -107,16 +110,20 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
         """The effect at each dose's Cmax, or at each `conc`, and whether that extrapolates.
 
         Returns a table of `treatment`, `conc`, the `estimate` with its interval, whether the
-        threshold is `excluded`, and whether the effect is `extrapolated`.
+        threshold is `excluded`, and whether the effect is `extrapolated`. With a metabolite,
+        `parent` and `metabolite` are the concentrations at which the effect was read.
         """
         table = _effects(self.model, conc)
-        places = zip(table["conc"], table.get("treatment", [None] * len(table)), strict=True)
+        places = list(zip(table["conc"], table.get("treatment", [None] * len(table)), strict=True))
         unopposed = [
             not (self.objections.to_cmax(dose) or self._objections(each, dose))
             for each, dose in places
         ]
         table["excluded"] = (table["conf_high"] < self.threshold) & np.array(unopposed, bool)
         table["extrapolated"] = self._is_beyond(table["conc"])
+        if self.model.mixtures:
+            amounts = [self.model.mixture(each, dose) for each, dose in places]
+            table[["parent", "metabolite"]] = pd.DataFrame(amounts, columns=BOTH)
         return table
 
     def both_models(self) -> Table:
@@ -151,12 +158,19 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
         else:
             conc, treatment = self._one_concentration(conc), None
             where, objections = f"a concentration of {self.amount(conc)}", self._objections(conc)
-            cautions = [
-                each.reason for each in self.objections.doubts if each.treatment not in self.cmax
+            cautions = [  # a subgroup may be in another unit, which would bias the slope too
+                each.reason
+                for each in self.objections.doubts
+                if each.treatment not in self.cmax or each.is_subgroup
             ]
         effect, basis = self.model.effect(conc, treatment), self.basis
         if self._is_beyond(conc):
             cautions.append(self._extrapolation(conc))
+        if effect.df < FEWEST_DF:
+            cautions.append(
+                f"The interval is so wide because it has only {effect.df:.2g} degrees of freedom: "
+                "too few subjects reach this exposure to show how the effect varies between them."
+            )
         if other := self.model.other:
             limit = other.effect(conc, treatment).conf_high
             if (limit < self.threshold) != (effect.conf_high < self.threshold):
@@ -267,8 +281,7 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
         return float(values[0])
 
     def _is_beyond(self, conc: Any) -> Any:
-        # One subject's geometric mean can exceed their own peak by a rounding error.
-        return (conc > self.conc_range[1] * (1 + 1e-12)) | (conc < self.model.lowest)
+        return (conc > self.conc_range[1]) | (conc < self.model.lowest)
 
     def _extrapolation(self, conc: float) -> str:
         low, high = self.conc_range

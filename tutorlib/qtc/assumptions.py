@@ -201,7 +201,9 @@ def hysteresis_finding(peaks: pd.DataFrame, cmax: pd.Series) -> Finding:
     if peaks.empty:
         return Finding("not checked", "There are fewer than three time points with concentrations.")
     peaks = peaks.sort_values("treatment", key=lambda names: names.map(cmax))
-    late = peaks[is_late(peaks)]
+    # Among many small cohorts, some low dose's effect peaks late by chance.
+    is_high = peaks["treatment"].map(cmax) >= cmax.max() / 2
+    late = peaks[is_late(peaks) & (is_high | (peaks["loop_low"] > 0))]
     shown = (peaks if late.empty else late).iloc[-1]
     interval = f"{shown['loop_low']:.1f} to {shown['loop_high']:.1f}"
     if np.isnan(shown["loop_low"]):

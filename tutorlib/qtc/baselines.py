@@ -174,11 +174,13 @@ def from_ecgs(points: pd.DataFrame, matched: bool) -> pd.DataFrame:
 
 
 def heart_rates(points: pd.DataFrame) -> pd.Series:
-    """Each period's heart rate before the dose, if those ECGs are its given baseline."""
-    early = points[(points["stage"] == "early") & (points["time"] >= -PREDOSE_HOURS)]
+    """Each period's heart rate before the dose, if that is its baseline; else on a day before."""
+    before = points[points["stage"] == "early"]
+    early = before[before["time"] >= -PREDOSE_HOURS]
     rises = early.get("dqtc", early["qtc"] - early["baseline"]).groupby(early["occasion"]).mean()
     are_baselines = (rises.abs() > ROUNDING).mean() < 0.1  # a baseline's change is often blank
-    return early.groupby("occasion")["hr"].mean() * (1 if are_baselines else np.nan)
+    on_earlier_days = before[before["time"] < before["clock"]]
+    return (early if are_baselines else on_earlier_days).groupby("occasion")["hr"].mean()
 
 
 def with_baselines(points: pd.DataFrame, rule: str, record: StudyRecord) -> pd.DataFrame:

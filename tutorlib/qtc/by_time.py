@@ -127,6 +127,12 @@ class QtcByTime(ShownAsSummary):
         return bool(limits.max() < self.threshold) and not objections
 
     @cached_property
+    def lasting_slope(self) -> pd.Series:
+        """How QTc on placebo depends on lasting changes in RR: the `slope` and its limits."""
+        selection = self.selection
+        return assumptions.lasting_slope(selection.rows, selection.record, self.confidence_level)
+
+    @cached_property
     def masked(self) -> pd.Series:
         """For each row of `course`, the ms of effect that a change in heart rate hides.
 
@@ -135,7 +141,7 @@ class QtcByTime(ShownAsSummary):
         rows, change = self.selection.rows, self.course["ddhr"]
         if change.isna().all():
             return change.fillna(0)
-        used = assumptions.lasting_slope(rows, self.selection.record, self.confidence_level)
+        used = self.lasting_slope
         sloped = used["conf_low"] > 0 or used["conf_high"] < 0
         counts = sloped or change.abs().max() > assumptions.HEART_RATE_LIMIT
         heart_rate = rows["hr"][rows["active"] == 0].mean()

@@ -4,7 +4,6 @@ import pandas as pd
 
 from tutorlib.errors import TutorlibError
 from tutorlib.qtc.record import (
-    PREFIX,
     Doubt,
     StudyRecord,
     about,
@@ -89,7 +88,8 @@ def _doubt_traces(periods: pd.DataFrame, analyte: str, record: StudyRecord) -> N
         if hidden > 0 and own["peak"].median() > 0:
             which = periods[(stray > 0) & (placebo | (periods["treatment"] == treatment))]
             reason = (
-                f"{PREFIX[analyte]}Drug found before the dose or on placebo, up to "
+                f"Drug found before the dose or on placebo, up to "
                 f"{which['found'].max():g}, was taken as zero ({occasions_named(which)})."
             )
-            record.doubts.append(Doubt(str(treatment), 1 + hidden / own["peak"].median(), reason))
+            factor = 1 + hidden / own["peak"].median()
+            record.doubts.append(Doubt(str(treatment), factor, reason).of(analyte))

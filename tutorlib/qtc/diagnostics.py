@@ -184,11 +184,7 @@ class QtcDiagnostics:
         found = {
             "heart rate": assumptions.heart_rate_finding(course),
             "correction": assumptions.correction_finding(
-                assumptions.lasting_slope(
-                    self.rows, self.by_time.selection.record, self.confidence_level
-                ),
-                course,
-                heart_rate,
+                self.by_time.lasting_slope, course, heart_rate
             ),
             "hysteresis": assumptions.hysteresis_finding(self.hysteresis(), self.cmax),
             "shape" if self.model.curved else "linearity": assumptions.attempt(self._shape_fits),

@@ -182,10 +182,12 @@ def with_qtc(
     elif str(method).casefold() != "fridericia":
         raise TutorlibError(f"Column {source!r} is corrected already, so take out correction=.")
     else:
-        what = "its change is" if names.change else "is"
-        record.correction = (
-            f"QTc was corrected beforehand, and {what} taken from column {source!r}."
+        what, parameters = (
+            "its change is" if names.change else "is",
+            data.attrs.get("parameters", {}),
         )
+        where = f"ADEG's {parameters[source]}" if source in parameters else f"column {source!r}"
+        record.correction = f"QTc was corrected beforehand, and {what} taken from {where}."
         if names.change:
             ecgs["dqtc"] = _changes(data, names.change, qt_unit)
             ecgs["qtc"] = ecgs["baseline"] + ecgs["dqtc"]

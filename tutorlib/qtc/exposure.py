@@ -21,8 +21,8 @@ from tutorlib.qtc.peaks import (
     missed_on_later_days,
     placebo_alongside,
 )
-from tutorlib.qtc.record import PREFIX, Doubt, listed, vouch_for
-from tutorlib.qtc.treatments import is_single_dose, stated_doses
+from tutorlib.qtc.record import Doubt, listed, vouch_for
+from tutorlib.qtc.treatments import doses_a_day, is_single_dose, stated_doses
 from tutorlib.results import number
 
 UNIT_GAP = 20  # no smaller ratio between neighbouring subjects' peaks is taken for another unit
@@ -30,7 +30,7 @@ DOSE_GAP = 50  # nor between doses, once their amounts are allowed for
 OUT_OF_ORDER = 2  # a lower dose with this many times the Cmax casts doubt on a higher one's
 FEWEST_PEAKS = 3  # subjects, for a day that most of the others lack to give a dose's Cmax
 NEAR_LIMIT = 5  # times the lowest concentration that was measured
-CLUSTER_P = 0.02  # two clusters of peaks must be this unlikely by chance,
+CLEAR_P, SUSPECT_P = 0.002, 0.02  # two clusters of peaks must be this unlikely by chance,
 CLEAR_RATIO, SUSPECT_RATIO = 2.5, 1.7  # and their geometric means this far apart
 USUAL_SD, WIDE_SD = 0.65, 0.8  # of log Cmax: coefficients of variation of 73% and 95%
 UNLABELLED_SD = 0.6  # wide enough if the label states no dose; the FDA's verapamil has 0.53
@@ -41,7 +41,9 @@ _IF_RIGHT = "If they are right as they stand,"
 
 def cmax(rows: pd.DataFrame, analyte: str = "conc") -> pd.Series:
     """Each dose's geometric mean of its subjects' highest concentrations, lowest first."""
-    return np.exp(np.log(counted_peaks(rows, analyte)).groupby("treatment").mean()).sort_values()
+    peaks = counted_peaks(rows, analyte)
+    highest = peaks.groupby("treatment").max()  # which rounding could make their mean exceed
+    return np.minimum(np.exp(np.log(peaks).groupby("treatment").mean()), highest).sort_values()
 
 
 def counted_peaks(rows: pd.DataFrame, analyte: str = "conc") -> pd.Series:
@@ -92,7 +94,7 @@ def doubts(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Doubt]:
             found += _unlike_subjects(name, wide, expected, doses[name], checked)
     compared = _cut_short(rows, analyte) + _out_of_order(active, analyte, doses)
     found += [doubt for doubt in compared if doubt.treatment not in checked]
-    return [doubt._replace(reason=PREFIX[analyte] + doubt.reason) for doubt in found]
+    return [doubt.of(analyte) for doubt in found]
 
 
 def doubts_by_time(rows: pd.DataFrame, checked: set[str]) -> list[Doubt]:
@@ -145,10 +147,10 @@ def _cut_short(rows: pd.DataFrame, analyte: str) -> list[Doubt]:
         lacking = ~days.isin(days[own.index]) & (rows["time"] > peak)
         later = rows[lacking]
         if (later[analyte] > 0).any():
-            growth = _growth_to_come(rows[active], name, analyte, lacking[active])
+            growth = _growth_to_come(rows[active], highest, name, analyte, lacking[active])
             if not (factor := growth.max()) >= 1.02:
                 continue
-            why = f"later days raise the Cmax of {growth.idxmax()} by a further {factor - 1:.0%}"
+            why = f"going by {growth.idxmax()}, later days would raise its Cmax by {factor - 1:.0%}"
         else:
             # A single dose's tail is followed at 36, 48 or 72 h. Other hours suggest a new dose.
             later = later[(later["time"] % 12 != 0) & (later["time"] > 24)]
@@ -166,12 +168,17 @@ def _cut_short(rows: pd.DataFrame, analyte: str) -> list[Doubt]:
     return found
 
 
-def _growth_to_come(active: pd.DataFrame, name: str, analyte: str, lacking: pd.Series) -> pd.Series:
+def _growth_to_come(
+    active: pd.DataFrame, highest: pd.Series, name: str, analyte: str, lacking: pd.Series
+) -> pd.Series:
     """How far each dose's Cmax rises on the rows that `name` is lacking, beyond its own rise."""
-    highest, days = cmax(active, analyte), np.ceil(active["time"] / 24)
+    days = np.ceil(active["time"] / 24)
     growth = (highest / cmax(active[~lacking], analyte)).dropna()
     is_own = active["treatment"] == name
     for other in growth.index[growth > 1]:
+        if days[is_own].max() == 1 and (closer := doses_a_day(name) / doses_a_day(other)) > 1:
+            # Accumulation is 1 / (1 - the share left at the next dose), and more is left sooner.
+            growth[other] = 1 / (1 - (1 - 1 / growth[other]) ** (1 / closer))
         alongside = active[is_own & days.isin(days[active["treatment"] == other])]
         if name in (before := cmax(alongside, analyte)):
             growth[other] *= before[name] / highest[name]
@@ -255,9 +262,9 @@ def _clusters(name: str, peaks: pd.Series, dose: float) -> list[Doubt]:
         "doses? Name the column that says so with conc_unit= or dose=. Take out a period whose "
         f"dose was missed or vomited. {_IF_RIGHT} {vouch_for(name)}"
     )
-    clustered, sd = p_value < CLUSTER_P, logs.std(ddof=1)
-    too_wide = chdtrc(n - 1, (n - 1) * (sd / USUAL_SD) ** 2) < 0.002
-    if gapped or too_wide or (clustered and ratio > CLEAR_RATIO and len(fewer) > 2):
+    clustered, sd = p_value < SUSPECT_P, logs.std(ddof=1)
+    too_wide = chdtrc(n - 1, (n - 1) * (sd / USUAL_SD) ** 2) < CLEAR_P
+    if gapped or too_wide or (p_value < CLEAR_P and ratio > CLEAR_RATIO and len(fewer) > 2):
         raise TutorlibError(found)
     wide = sd > (UNLABELLED_SD if np.isnan(dose) else WIDE_SD)
     if not ((clustered and ratio > SUSPECT_RATIO) or wide):

@@ -72,10 +72,11 @@ def _drifting(model: EffectModel, threshold: float) -> Iterator[Missed]:
     if not growth.p_value < CLEAR_GROWTH_P:
         return
     grows = growth.estimate > 0
+    highest = {analyte: exposure.cmax(rows, analyte) for analyte in analytes(rows)}
     peaks = {
         (name, days): amounts
         for days, own in rows.groupby(_days_gone(rows))
-        for name, amounts in _at_peaks(model, own).items()
+        for name, amounts in _at_peaks(model, own, highest).items()
     }
     last = max(days for _, days in peaks)
     effects = {
@@ -98,11 +99,12 @@ def _drifting(model: EffectModel, threshold: float) -> Iterator[Missed]:
         yield _in_proportion(model, name, effect.conf_high, threshold, seen, why)
 
 
-def _at_peaks(model: EffectModel, day: pd.DataFrame) -> dict[str, dict[str, float]]:
+def _at_peaks(
+    model: EffectModel, day: pd.DataFrame, highest: dict[str, pd.Series]
+) -> dict[str, dict[str, float]]:
     """Each dose's amounts, scaled to that day's peak of each analyte where it was measured."""
     reached = {
-        analyte: (exposure.cmax(day, analyte) / exposure.cmax(model.rows, analyte)).dropna()
-        for analyte in analytes(model.rows)
+        analyte: (exposure.cmax(day, analyte) / cmax).dropna() for analyte, cmax in highest.items()
     }
     return {
         name: {

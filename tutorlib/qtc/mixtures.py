@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tutorlib.qtc import exposure
-from tutorlib.qtc.record import PREFIX, Doubt
+from tutorlib.qtc.record import Doubt
 from tutorlib.results import Estimate
 
 BOTH = ["conc", "metabolite"]
@@ -41,8 +41,7 @@ class Mixtures:
 
     def in_doubt(self, doubts: list[Doubt]) -> list[Doubt]:
         """Doses that may have more metabolite than was seen, and that no other can stand for."""
-        prefix = PREFIX["metabolite"]
-        found = [each for each in doubts if each.reason.startswith(prefix) and each.factor > 1]
+        found = [each for each in doubts if each.analyte == "metabolite" and each.factor > 1]
         days, doubted = self._days, [each.treatment for each in found]
         longest = max(self._days_seen.drop(doubted, errors="ignore"), default=0)
         for name, day in days[days > longest].drop(doubted, errors="ignore").items():

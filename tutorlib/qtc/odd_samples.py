@@ -40,7 +40,7 @@ def dipped_peaks(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Do
                 "unknown. Is a dilution factor missing? "
                 f"If they are right, {vouch_for(name)}"
             )
-            found.append(Doubt(str(name), np.inf, reason))
+            found.append(Doubt(str(name), np.inf, reason).of(analyte))
     return found
 
 

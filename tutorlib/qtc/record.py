@@ -31,6 +31,11 @@ class Doubt(NamedTuple):
     has_ecgs: bool = True
     hidden_ms: float = 0
     is_subgroup: bool = False
+    analyte: str = "conc"
+
+    def of(self, analyte: str) -> "Doubt":
+        """The same doubt, which says so if it concerns the metabolite."""
+        return self._replace(reason=PREFIX[analyte] + self.reason, analyte=analyte)
 
 
 def joint_factor(doubts: list[Doubt]) -> float:

@@ -1,15 +1,13 @@
 """One amount given once, daily or twice a day is three treatments, each with its own Cmax."""
 
-import re
-
+import numpy as np
 import pandas as pd
 
 from tutorlib.qtc.record import OCCASION, StudyRecord
-from tutorlib.qtc.treatments import VAGUE, is_single_dose, labels, regimen, says
+from tutorlib.qtc.treatments import VAGUE, doses_a_day, is_single_dose, labels, regimen, says
 from tutorlib.tables.columns import is_numeric
 
 MOST_LABELS = 100
-DAILY = r"(?i)[qo]\.?d|q24h|(?:once )?daily|once a day"
 
 
 def with_regimens(ecgs: pd.DataFrame, data: pd.DataFrame, record: StudyRecord) -> pd.Series:
@@ -27,9 +25,9 @@ def with_regimens(ecgs: pd.DataFrame, data: pd.DataFrame, record: StudyRecord) -
     return treatment
 
 
-def _fullness(stated: str) -> int:
-    """0 for one dose, 1 for one a day, and 2 for any other regimen."""
-    return 0 if is_single_dose(stated, ()) else 1 if re.fullmatch(DAILY, stated) else 2
+def _fullness(stated: str) -> float:
+    """One dose ranks lowest, then a repeated one that does not say how often, then the rest."""
+    return -1 if is_single_dose(stated, ()) else np.nan_to_num(doses_a_day(stated))
 
 
 def _columns_of_regimens(data: pd.DataFrame, active: pd.Series) -> list[tuple[object, pd.Series]]:

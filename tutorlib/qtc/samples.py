@@ -46,8 +46,9 @@ def join_samples(
     when = [day, time] if day else [time]
     for name in (subject, *when, *values):
         if name not in samples:
+            advice = "Add each one's study day, even if their times run on. " * (name == day)
             raise TutorlibError(
-                f"The samples have no column {name!r}. {suggest(name, samples.columns)}"
+                f"The samples have no column {name!r}. {advice}{suggest(name, samples.columns)}"
             )
     shared = [subject, *(name for name in groups if name in samples), *when]
     at_ecg, at_sample = (_keys(table, shared, time, day) for table in (ecgs, samples))

@@ -16,15 +16,22 @@ UNNAMED = "Drug"  # the drug of a label such as "100 mg"
 _AMOUNT = re.compile(
     r"(?:(?<![\w-])(\d)\s*[x×]\s*)?(\d[\d.,]*)\s*(mc|[mµμu]?)g\b(?:/\w+)?", re.IGNORECASE
 )
-_REPEATED = (
-    r"q\.?d|o\.?d|[btq]\.?i\.?d|bd|q\d+h|(?:once|twice|three times) (?:daily|a day)|daily"
-    r"|multiple doses?|mad"
-)
+_A_DAY = {
+    r"q\.?i\.?d": 4,
+    r"t\.?i\.?d|three times (?:daily|a day)": 3,
+    r"b\.?i\.?d|bd|twice (?:daily|a day)": 2,
+    r"[qo]\.?d|once (?:daily|a day)|daily": 1,
+}
+_REPEATED = "|".join([*_A_DAY, r"q\d+h|multiple doses?|mad"])
 _DOTTED = re.compile(r"\b(?:[btq]\.i|[qo])\.d\b\.?", re.IGNORECASE)  # b.i.d. is BID
 _SINGLE = r"single(?: doses?|$)|sad|sd(?!-\d)"  # SD-809 is a drug's code
 VAGUE = "mad|multiple"  # repeated, but how often?
 _REGIMEN = re.compile(
     rf"\b(?:{_REPEATED}|{_SINGLE}|fed|fast(?:ed|ing)|(?:for|x) ?\d+ days?)\b\.?", re.IGNORECASE
+)
+_PLACE = re.compile(
+    r"\b(?:(?:part|cohort|panel) (?:[a-z]|[a-z]?\d+[a-z]?)|(?:supra-?)?therapeutic(?: dose)?)\b",
+    re.IGNORECASE,
 )
 
 NESTED_CONTROL = (
@@ -58,9 +65,14 @@ def labels(values: pd.Series) -> pd.Series:
 
 
 def drug_name(label: str) -> str:
-    """The label without its amount and regimen. Any other difference makes another drug."""
-    rest = re.sub(r"\([\s,]*\)", "", _REGIMEN.sub("", _AMOUNT.sub("", label)))
-    return text(rest).strip(" ,-:_") or UNNAMED
+    """The label less its amount, regimen and cohort. Any other difference makes another drug."""
+
+    def tidied(rest: str) -> str:
+        return text(re.sub(r"\([\s,]*\)", "", rest)).strip(" ,-:_")
+
+    rest = _REGIMEN.sub("", _AMOUNT.sub("", label))
+    # With no name beside them, "Part A" and "Part B" may be two drugs.
+    return tidied(_PLACE.sub("", rest)) or tidied(rest) or UNNAMED
 
 
 def amount(label: str) -> float:
@@ -81,6 +93,13 @@ def regimen(label: str) -> str | None:
     found = re.findall(rf"\b(?:{_REPEATED}|{_SINGLE})\b", label, re.IGNORECASE)
     exact = {each for each in found if not says(each, VAGUE)} or set(found)
     return exact.pop() if len(exact) == 1 else None
+
+
+def doses_a_day(label: str) -> float:
+    """How often a label says that its dose is given each day; NaN if it does not."""
+    if every := re.search(r"\bq([1-9]\d*)h\b", label, re.IGNORECASE):
+        return 24 / int(every[1])
+    return next((n for words, n in _A_DAY.items() if says(label, words)), np.nan)
 
 
 def says(label: str, words: str) -> bool:

@@ -90,7 +90,9 @@ def _effect(page: Page, analysis: ConcentrationQtc, at: ArrayLike | None) -> Non
     )
     headers = {
         "treatment": "Treatment",
-        "conc": f"Concentration ({analysis.unit})" if analysis.unit else "Concentration",
+        "conc": "Concentration" + f" ({analysis.unit})" * bool(analysis.unit),
+        "parent": "Read at: parent",
+        "metabolite": "Read at: metabolite",
         **interval_headers(analysis.confidence_level, "Effect (ms)"),
         "excluded": f"{analysis.threshold:g} ms excluded",
     }
