@@ -171,7 +171,9 @@ def qtc_changes(
     for complete in (with_regimens, with_meals):
         ecgs["treatment"] = complete(ecgs, data.drop(columns=ignored), record)
     given = bool(names.baseline or names.change)
-    ecgs["stage"], rule = timeline.stages(ecgs, dose_day, baseline_day, baseline_time, given)
+    if dose_day is None and baseline_day != 0:
+        timeline.check_no_day_zero(ecgs)
+    ecgs["stage"], rule = timeline.stages(ecgs, first_day, baseline_day, baseline_time, given)
     ecgs = ecg_table.with_concentrations(ecgs, data, names, blq, lloq, record)
     ecgs["stage"] = baselines.stages_by_samples(ecgs)
     ecgs = ecg_table.with_qtc(ecgs, data, names, correction, qt_unit, rr_unit, record)

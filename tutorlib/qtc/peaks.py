@@ -21,19 +21,26 @@ def placebo_alongside(rows: pd.DataFrame, treatment: str) -> pd.DataFrame:
     """The placebo rows on this dose's schedule. Pooled cohorts may end days sooner or later."""
     placebo, own = rows[rows["active"] == 0], rows[rows["treatment"] == treatment]
     times = own["time"].unique()
-    ends = placebo.groupby(["id", "occasion"])["time"].transform("max")
-    alongside = placebo[(ends - times.max()).abs() <= 24]
-    placebo = alongside if alongside["id"].nunique() > 1 else placebo
-    # Cohorts that end together differ in the days between. Two periods at least are kept.
-    is_shared = placebo["time"].isin(times[times > 24])
-    shared = is_shared.groupby([placebo["id"], placebo["occasion"]])
-    placebo = placebo[shared.transform("sum") >= shared.sum().nlargest(2).min()]
+    placebo = _sharing_later_times(_ending_near(placebo, times.max()), times)
     if not (is_single_dose(treatment, rows["treatment"].unique()) or _washes_out(own)):
         return placebo
     # Its follow-up may fall on a day when another cohort has a profile.
     days, counts = np.unique(np.ceil(times / 24), return_counts=True)
     is_profiled = np.ceil(placebo["time"] / 24).isin([1, *days[counts > 2]])
     return placebo[is_profiled | placebo["time"].isin(times)]
+
+
+def _ending_near(placebo: pd.DataFrame, end: float) -> pd.DataFrame:
+    """The periods that end within a day of `end`, or all of them if few do."""
+    ends = placebo.groupby(["id", "occasion"])["time"].transform("max")
+    near = placebo[(ends - end).abs() <= 24]
+    return near if near["id"].nunique() > 1 else placebo
+
+
+def _sharing_later_times(placebo: pd.DataFrame, times: np.ndarray) -> pd.DataFrame:
+    """Cohorts that end together differ in the days between. Two periods at least are kept."""
+    shared = placebo["time"].isin(times[times > 24]).groupby([placebo["id"], placebo["occasion"]])
+    return placebo[shared.transform("sum") >= shared.sum().nlargest(2).min()]
 
 
 def _washes_out(own: pd.DataFrame) -> bool:

@@ -185,24 +185,28 @@ def check_nominal(hours: pd.Series, name: str) -> None:
         )
 
 
+def check_no_day_zero(ecgs: pd.DataFrame) -> None:
+    """Unless the user says, a profile on day 0 may come before the first dose or after it."""
+    if ((ecgs["day"] == 0) & (ecgs["clock"] > 0)).any():
+        raise TutorlibError(
+            "The study has a day 0. If the first dose is on that day, add dose_day=0. If it is on "
+            "day 1, add dose_day=1, or baseline_day=0 to match each time to that day's."
+        )
+
+
 def stages(
     ecgs: pd.DataFrame,
-    dose_day: int | None,
+    first: int,
     baseline_day: int | None,
     baseline_time: float | Sequence[float] | None,
     given: bool,
 ) -> tuple[pd.Categorical, str]:
     """Each ECG's stage, "early", "baseline" or "dosed", and a sentence that defines the baseline.
 
+    first: the day of the first dose.
     given: whether the table has its baselines in a column, so that no ECG need be one.
     """
-    day, hours, first = ecgs["day"], ecgs["time"], 1 if dose_day is None else dose_day
-    clock = hours - start_of_day(day, first)
-    if (day == 0).any() and dose_day is None and baseline_day != 0 and (clock[day == 0] > 0).any():
-        raise TutorlibError(
-            "The study has a day 0. If the first dose is on that day, add dose_day=0. If it is on "
-            "day 1, add dose_day=1, or baseline_day=0 to match each time to that day's."
-        )
+    day, hours = ecgs["day"], ecgs["time"]
     dosed = (day >= first) & (hours > 0)
     if given:
         before, rule = dosed & False, "Baselines are as the table gives them."
