@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from qt_studies import analyse, simulate
 
+import tutorlib as tl
+
 
 def study(seed=0, daily=(100, 400), effect=14):
     """Simulated. Only the metabolite acts: by `effect` ms at steady state with a Cmax of 600."""
@@ -97,3 +99,18 @@ def test_a_dip_in_the_metabolite_is_called_the_metabolites():
     table["m"] /= np.where(table["time"].between(2, 4), 10, 1)
     dips = [note for note in analysed(table).notes if "fall suddenly" in note]
     assert dips and all(note.startswith("For the metabolite") for note in dips)
+
+
+def test_a_report_gives_a_failing_concentration_its_own_amounts(tmp_path):
+    analysis = analysed(study(effect=1))
+    assert analysis.verdict().excluded
+    tl.report(analysis, tmp_path / "qt.html", at=9000)
+    page = (tmp_path / "qt.html").read_text(encoding="utf-8")
+    assert "This extrapolates: 9000" in page and "For a Cmax of 9000, the effect is read" in page
+
+
+def test_a_first_day_that_was_not_assayed_comes_with_advice_that_works():
+    table = study(effect=0).query("subject > 100")
+    unassayed = analysed(table.assign(m=table["m"].where(table["day"] > 1)))
+    assert "take those times' rows out" in " ".join(unassayed.notes)
+    assert analysed(table.query("day > 1 or time == 0")).verdict().excluded

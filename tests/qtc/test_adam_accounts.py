@@ -130,3 +130,9 @@ def test_the_verdict_names_the_files_own_parameter():
     adeg = adeg.query("PARAMCD == 'QT'").assign(PARAMCD="QTCFAG")
     changes = tl.qtc_changes(tl.ecgs_from_adam(adeg, adpc))
     assert "taken from ADEG's QTCFAG." in repr(tl.concentration_qtc(changes).verdict())
+
+
+def test_text_that_pandas_left_as_bytes_is_named_as_such():
+    adeg = tables()[0]
+    with pytest.raises(tl.TutorlibError, match="'TRTA' holds bytes.*read_table"):
+        tl.ecgs_from_adam(adeg.assign(TRTA=adeg["TRTA"].str.encode("ascii")))

@@ -183,8 +183,9 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
         if mixtures := self.model.mixtures:
             parent, metabolite = map(number, self.model.mixture(conc, treatment).values())
             basis = (
-                f"The effect is read where it is greatest, with the parent at {parent} and the "
-                f"metabolite at {metabolite}, in proportion as on {mixtures.source(treatment)}.",
+                f"For a Cmax of {number(conc)}, the effect is read where it is greatest, with the "
+                f"parent at {parent} and the metabolite at {metabolite}, in proportion as on "
+                f"{mixtures.source(treatment)}.",
                 *basis,
             )
         basis = (*of_control(self.assay_sensitivity, shown=True), *basis)

@@ -150,7 +150,10 @@ def _cut_short(rows: pd.DataFrame, analyte: str) -> list[Doubt]:
             growth = _growth_to_come(rows[active], highest, name, analyte, lacking[active])
             if not (factor := growth.max()) >= 1.02:
                 continue
-            why = f"going by {growth.idxmax()}, later days would raise its Cmax by {factor - 1:.0%}"
+            why = (
+                f"later days may raise its Cmax by up to {factor - 1:.0%}, if it accumulates as "
+                f"{growth.idxmax()} does"
+            )
         else:
             # A single dose's tail is followed at 36, 48 or 72 h. Other hours suggest a new dose.
             later = later[(later["time"] % 12 != 0) & (later["time"] > 24)]
@@ -176,11 +179,11 @@ def _growth_to_come(
     growth = (highest / cmax(active[~lacking], analyte)).dropna()
     is_own = active["treatment"] == name
     for other in growth.index[growth > 1]:
-        if days[is_own].max() == 1 and (closer := doses_a_day(name) / doses_a_day(other)) > 1:
+        shared = is_own & days.isin(days[active["treatment"] == other])
+        if days[shared].max() == 1 and (closer := doses_a_day(name) / doses_a_day(other)) > 1:
             # Accumulation is 1 / (1 - the share left at the next dose), and more is left sooner.
             growth[other] = 1 / (1 - (1 - 1 / growth[other]) ** (1 / closer))
-        alongside = active[is_own & days.isin(days[active["treatment"] == other])]
-        if name in (before := cmax(alongside, analyte)):
+        if name in (before := cmax(active[shared], analyte)):
             growth[other] *= before[name] / highest[name]
     return growth
 
@@ -236,8 +239,8 @@ def _check_holes(name: str, wide: pd.DataFrame, expected: pd.DataFrame) -> None:
     if holes.sum() > max(2, 0.02 * holes.size):
         who = expected.index[holes.any(axis=1)].get_level_values("id").unique()
         raise TutorlibError(
-            f"On {name}, {holes.sum()} concentrations near the peak are zero or close to it "
-            f"(subject {listed(who)}). Leave a "
+            f"On {name}, {holes.sum()} concentrations near the peak are zero, or far below the "
+            f"rest of their profile (subject {listed(who)}). Leave a "
             f"missing sample empty, and give the others one unit. {_IF_RIGHT} " + vouch_for(name)
         )
 

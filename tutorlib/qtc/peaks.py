@@ -111,6 +111,8 @@ def missed_by_all(
             reason = f"On {name}, concentrations are missing at {listed(lacking)} h, so Cmax {how}."
             if day > 0 and len(lacking) > 2 and np.sum(own // 24 == day) < 3:
                 reason += " If it was given only once, add 'single dose' to its label."
+            elif seen.empty and profile.idxmax() // 24 > day:
+                reason += " If that day's peak is known to be lower, take those times' rows out."
             found.append(Doubt(name, factor, reason))
     if len(profile) > 1 and profile.idxmax() == max(own[-1], profile.index[-1]):
         found.append(

@@ -58,6 +58,11 @@ def labels(values: pd.Series) -> pd.Series:
     spellings: dict[str, str] = {}
     codes, distinct = pd.factorize(values)
     written, names = distinct.tolist(), np.full(len(distinct) + 1, np.nan, object)
+    if written and isinstance(written[0], bytes):
+        raise TutorlibError(
+            f"Column {values.name!r} holds bytes, not text. Read the file with tl.read_table, or "
+            "give pandas its encoding=."
+        )
     for k in np.argsort(-np.bincount(codes[codes >= 0]), kind="stable"):
         key = folded(_DOTTED.sub(lambda found: found[0].replace(".", ""), text(written[k])))
         names[k] = spellings.setdefault(key, text(written[k])) or np.nan

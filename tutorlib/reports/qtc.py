@@ -23,7 +23,7 @@ def qtc_report(
     headline, reasons = verdict.headline, [verdict.reason]
     if verdict.excluded and failed:  # a pass at Cmax must not hide a failure at a higher exposure
         headline = f"{headline[:-1]} at Cmax, but not at {failed[0].where}."
-        reasons += [failed[0].reason, *failed[0].objections]
+        reasons += [line for line in failed[0].lines if line not in verdict.lines]
     page.conclusion(
         headline,
         [*reasons, *verdict.lines[1:], analysis.threshold_statement()],
