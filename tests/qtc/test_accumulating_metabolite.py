@@ -70,10 +70,14 @@ def test_a_dose_given_for_as_long_stands_for_one_with_no_metabolite(unassayed):
 
 def test_steady_state_counts_however_low_its_doses():
     analysis = analysed(study(daily=(5, 10)))
-    effect = analysis.effect(600)
+    with pytest.warns(UserWarning, match="extrapolates: it takes the metabolite to"):
+        effect = analysis.effect(600)
     assert effect.conf_low < 14 < effect.conf_high
-    assert effect.label.endswith("mg QD") and "mg QD" in analysis.threshold_statement()
+    assert (
+        effect.label.endswith("mg QD, extrapolated") and "mg QD" in analysis.threshold_statement()
+    )
     assert analysis.effect().label.endswith("with the metabolite as on 1600 mg")
+    assert list(analysis.effects([60, 600])["extrapolated"]) == [False, True]
 
 
 def test_a_waning_effect_is_quoted_with_the_first_days_metabolite():

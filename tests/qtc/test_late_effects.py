@@ -109,3 +109,15 @@ def test_a_wide_loop_withholds_a_pass_from_a_noisy_study(seed):
     verdict = analyse(table).verdict()
     assert verdict.conf_high < 10 and not verdict.excluded
     assert "It seems to lag behind the concentration" in repr(verdict)
+
+
+def test_a_high_single_dose_does_not_answer_for_an_effect_that_grows_over_days():
+    days = simulate("multiple doses", 1, 0, doses=(100,), per_arm=30).table
+    days["qt"] += 5 * (days["day"] > 1) * days["conc"] / 80
+    single = simulate("parallel", 2, 0, doses=(800,), per_arm=30).table.assign(day=1)
+    table = pd.concat([days.replace("100 mg", "100 mg QD"), single.eval("subject = subject + 99")])
+    analysis = analyse(table, day="day")
+    own, stated = analysis.verdict(), analysis.verdict(4 * analysis.cmax["100 mg QD"])
+    assert stated.conc < analysis.cmax.max() and stated.conf_high < 10
+    assert "seems to grow" in stated.objections[0]
+    assert own.excluded and stated.objections[0] in own.cautions

@@ -149,3 +149,42 @@ def test_times_in_words_or_minutes():
         tl.qtc_changes(minutes, time_unit="min"),
     ):
         pd.testing.assert_frame_equal(found[["time", "dqtc"]], expected)
+
+
+@pytest.mark.parametrize(("lacking", "passes"), [("100 mg", True), ("400 mg", False)])
+def test_a_higher_dose_answers_for_a_time_that_a_lower_one_never_had(lacking, passes):
+    table = simulate("crossover", 1, 0).table.query("treatment != @lacking or time != 12")
+    verdict = tl.qtc_by_time(tl.qtc_changes(table)).verdict()
+    assert verdict.excluded == passes
+    assert passes or "at 12 h. Add those ECGs" in verdict.objections[0]
+
+
+def test_a_parallel_part_beside_a_crossover_is_told_how_to_be_compared():
+    table = simulate("crossover", 1, 0, doses=(50, 100, 400), per_arm=60).table
+    table["subject"] += 100 * (table["treatment"] == "400 mg")
+    table = table.query("subject < 140")
+    assert "design='parallel'" in tl.qtc_by_time(tl.qtc_changes(table)).verdict().objections[0]
+    assert tl.qtc_by_time(tl.qtc_changes(table, design="parallel")).verdict().excluded
+
+
+def test_a_steady_state_with_no_placebo_beside_it_does_not_pass():
+    table = simulate("multiple doses", 1, 0).table
+    table["conc"] *= np.where(table["day"] > 1, 2, 1)
+    assert analyse(table, day="day").verdict().excluded
+    verdict = analyse(table.query("treatment != 'Placebo' or day == 1"), day="day").verdict()
+    assert "no placebo ECGs at the times near Cmax" in verdict.objections[0]
+    assert "Placebo has no ECGs at 144, 144.5" in verdict.cautions[0]
+
+
+@pytest.mark.parametrize("option", ["missing_baseline", "carry_over"])
+def test_an_extreme_qtc_in_a_dropped_period_is_still_named(option):
+    table = simulate("parallel", 1, 0).table
+    before = table.eval("subject == 30 and time == 0")
+    table.loc[table.eval("subject == 30 and time == 3"), "qt"] = 540
+    table = (
+        table.assign(conc=table["conc"] + 100 * before)
+        if option == "carry_over"
+        else table[~before]
+    )
+    finding = analyse(table, **{option: "drop"}).findings["outliers"]
+    assert finding.status == "look" and "subject 30 on 400 mg" in finding.finding

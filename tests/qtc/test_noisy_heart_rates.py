@@ -1,4 +1,4 @@
-"""RR scatters from one ECG to the next, and QT does not follow. That flattens their slope."""
+"""What distorts QT's slope on RR: the scatter between replicates, and meals."""
 
 import numpy as np
 import pytest
@@ -36,4 +36,15 @@ def test_a_slope_that_the_scatter_hides_withholds_the_pass(seed):
 def test_the_scatter_is_not_taken_for_a_poor_correction():
     analysis = tl.concentration_qtc(tl.qtc_changes(study(0, 1 / 3)))
     assert analysis.correction_slopes()["conf_high"].iloc[-1] < 0
+    assert analysis.findings["correction"].status == "ok"
+
+
+def test_a_meal_is_not_taken_for_a_steeper_slope():
+    table = study(0, 1 / 3)
+    is_fed = table["time"].isin([6, 8])
+    fed = table.assign(rr=table["rr"] * (1 - 0.1 * is_fed), qt=table["qt"] * (1 - 0.05 * is_fed))
+    exponents = [tl.qtc_changes(t, correction="study").attrs["exponent"] for t in (table, fed)]
+    assert exponents[1] == pytest.approx(exponents[0])
+    analysis = tl.concentration_qtc(tl.qtc_changes(fed))
+    assert analysis.correction_slopes()["conf_low"].iloc[-1] > 0
     assert analysis.findings["correction"].status == "ok"

@@ -184,10 +184,11 @@ def test_a_cohort_beside_a_name_makes_no_other_drug(label, wanted):
 
 def test_a_twice_daily_cohort_that_stops_would_have_accumulated_more_than_a_daily_one():
     def factor(regimen):
-        table = simulate("multiple doses", 1, 3).table.query("treatment != '400 mg' or day == 1")
+        table = simulate("multiple doses", 1, 3, days=(1, 4, 7)).table
+        table = table.query("(treatment != '400 mg' or day < 7) and (day != 4 or time == 0)")
         table = table.replace({"100 mg": "100 mg QD", "400 mg": f"400 mg {regimen}"})
-        [doubt] = analyse(table, day="day").objections.doubts
-        return doubt.factor
+        doubts = analyse(table, day="day").objections.doubts
+        return next(each.factor for each in doubts if "has no rows" in each.reason)
 
     left_after_a_day = 1 - 1 / factor("QD")
     assert factor("BID") == factor("q12h") == pytest.approx(1 / (1 - left_after_a_day**0.5))

@@ -13,8 +13,9 @@ from tutorlib.plots.marks import band, curve, intervals, label, points, rule
 from tutorlib.plots.style import colour
 from tutorlib.plots.text import legend_above, literal
 from tutorlib.qtc.analysis import ConcentrationQtc
-from tutorlib.qtc.assumptions import HEART_RATE_LIMIT, LARGE_RESIDUAL, OUTLIERS
+from tutorlib.qtc.assumptions import HEART_RATE_LIMIT, LARGE_RESIDUAL
 from tutorlib.qtc.by_time import QtcByTime
+from tutorlib.qtc.outliers import OUTLIERS
 from tutorlib.results import with_unit
 
 TimeCourse = ConcentrationQtc | QtcByTime

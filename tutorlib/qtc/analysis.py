@@ -3,7 +3,6 @@
 import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -99,9 +98,10 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
         """
         dose = self.model.top_dose if conc is None else None
         conc = self._one_concentration(conc)
-        self._warn_if_beyond(conc)
+        if beyond := self._extrapolation(conc, dose):
+            _warn(beyond)
         where = self.amount(conc) + self._with_metabolite(dose)
-        where += ", extrapolated" if self._is_beyond(conc) else ""
+        where += ", extrapolated" if beyond else ""
         return replace(
             self.model.effect(conc, dose), label=f"Placebo-corrected ΔQTc (ms) at {where}"
         )
@@ -120,7 +120,7 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
             for each, dose in places
         ]
         table["excluded"] = (table["conf_high"] < self.threshold) & np.array(unopposed, bool)
-        table["extrapolated"] = self._is_beyond(table["conc"])
+        table["extrapolated"] = [bool(self._extrapolation(*each)) for each in places]
         if self.model.mixtures:
             amounts = [self.model.mixture(each, dose) for each, dose in places]
             table[["parent", "metabolite"]] = pd.DataFrame(amounts, columns=BOTH)
@@ -164,8 +164,8 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
                 if each.treatment not in self.cmax or each.is_subgroup
             ]
         effect, basis = self.model.effect(conc, treatment), self.basis
-        if self._is_beyond(conc):
-            cautions.append(self._extrapolation(conc))
+        if beyond := self._extrapolation(conc, treatment):
+            cautions.append(beyond)
         if effect.df < FEWEST_DF:
             cautions.append(
                 f"The interval is so wide because it has only {effect.df:.2g} degrees of freedom: "
@@ -198,10 +198,8 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
 
         If the effect clearly bends upwards, a term in concentration squared may bring it lower.
         """
-        beyond = self._crossing > self.conc_range[1] and (
-            self.model.curved or self._crossing < np.inf
-        )
-        if beyond or self._objections_below:
+        crosses = self._crossing > 0 and (self.model.curved or self._crossing < np.inf)
+        if (crosses and self._extrapolation(self._crossing)) or self._objections_below:
             _warn(self.threshold_statement())
         return self._crossing
 
@@ -230,8 +228,7 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
         bent = ", allowing for the effect's upward bend" * self.model.bends_up
         where = self.amount(self._crossing) + self._with_metabolite(None)
         text = f"The upper limit {reaches} at a concentration of {where}{bent}."
-        beyond = self._crossing > self.conc_range[1]
-        return f"{text} {self._extrapolation(self._crossing)}" if beyond else text
+        return f"{text} {self._extrapolation(self._crossing)}".strip()
 
     def amount(self, conc: float) -> str:
         """A concentration with its unit.
@@ -264,7 +261,7 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
     def _objections(self, conc: float, treatment: str | None = None) -> list[str]:
         """To the effect at a concentration, as `model.effect` reads it."""
         return [
-            *self.objections.to_line(conc),
+            *self.objections.to_line(conc, treatment),
             *self.objections.to_mixture(conc, treatment),
             *self.objections.to_reading(conc, treatment),
             *self.objections.to_shape(conc, treatment),
@@ -281,20 +278,23 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
             raise TutorlibError("Give one concentration here, or several to effects().")
         return float(values[0])
 
-    def _is_beyond(self, conc: Any) -> Any:
-        return (conc > self.conc_range[1]) | (conc < self.model.lowest)
-
-    def _extrapolation(self, conc: float) -> str:
+    def _extrapolation(self, conc: float, treatment: str | None = None) -> str:
+        """How the effect at a concentration goes beyond the data; empty if it does not."""
         low, high = self.conc_range
-        side, end = ("below the lowest", low) if conc < low else ("above the highest", high)
-        return (
-            f"This extrapolates: {self.amount(conc)} is {side} concentration observed, "
-            f"{self.amount(end)}."
-        )
-
-    def _warn_if_beyond(self, conc: float) -> None:
-        if self._is_beyond(conc) and conc < np.inf:
-            _warn(self._extrapolation(conc))
+        if conc < self.model.lowest or conc > high:
+            side, end = ("below the lowest", low) if conc < low else ("above the highest", high)
+            fitted = " with an ECG" * bool(self.rows["conc"].max() > high)
+            return (
+                f"This extrapolates: {self.amount(conc)} is {side} concentration observed{fitted}, "
+                f"{self.amount(end)}."
+            )
+        metabolite = self.model.mixture(conc, treatment).get("metabolite", 0)
+        if metabolite and metabolite > 1.001 * (highest := self.data["metabolite"].max()):
+            return (
+                f"This extrapolates: it takes the metabolite to {number(metabolite)}, and its "
+                f"highest concentration with an ECG is {number(highest)}."
+            )
+        return ""
 
     @cached_property
     def _worst(self) -> pd.Series:

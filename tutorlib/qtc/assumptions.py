@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from tutorlib.errors import TutorlibError
-from tutorlib.qtc.correction import EXPONENTS, correct_qt, without_noise
+from tutorlib.qtc.correction import EXPONENTS, correct_qt, unshared, without_noise
 from tutorlib.qtc.record import StudyRecord
 from tutorlib.results import Estimate, Table, number
 
@@ -20,7 +20,6 @@ CORRECTION_BIAS_LIMIT = 2  # ms
 HYSTERESIS_HOURS, HYSTERESIS_MS, HYSTERESIS_POINTS = 1, 5, 3
 CURVATURE_P, SLOPES_P = 0.01, 0.05
 LARGE_RESIDUAL, LARGE_RESIDUAL_SHARE = 3, 0.02
-OUTLIERS = {"qtc": (450, 480, 500), "dqtc": (30, 60)}
 _NO_SHAPE = "Compare with tl.qtc_by_time, which assumes no shape"
 
 
@@ -114,12 +113,11 @@ def correction_slopes(corrected: pd.DataFrame, level: float) -> Table:
 
 
 def lasting_slope(rows: pd.DataFrame, record: StudyRecord, level: float) -> pd.Series:
-    """The slope of the correction in use, on changes in RR that outlast the replicates."""
-    placebo = corrections(rows, record.exponent)
-    used = correction_slopes(placebo, level).iloc[-1]
-    subjects = placebo.groupby("id")["rr"]
-    spread = ((placebo["rr"] - subjects.transform("mean")) ** 2).sum() or np.nan
-    variance = spread / max(len(placebo) - subjects.ngroups, 1)
+    """The slope of QTc on changes in RR that outlast the replicates, and are a subject's own."""
+    placebo = rows[rows["active"] == 0].dropna(subset=["qtc", "rr"])
+    own, df = unshared(placebo[["rr", "qtc"]], placebo["id"], placebo["time"])
+    used = correction_slopes(own.round(9).assign(id=placebo["id"]), level).iloc[-1]
+    variance = ((own["rr"] ** 2).sum() or np.nan) / max(df, 1)
     slope, lasting = without_noise(used["slope"] / 100, variance, record.rr_noise)
     limits = used[["slope", "conf_low", "conf_high"]].astype(float)
     return 100 * slope + (limits - used["slope"]) / lasting
@@ -274,39 +272,3 @@ def residual_finding(standardised: pd.Series) -> Finding:
         f"errors give about {0.0027 * len(large):.0f}. The largest is "
         f"{standardised.abs().max():.1f} SD.",
     )
-
-
-def outliers(rows: pd.DataFrame) -> Table:
-    """How many subjects ever pass each limit, by treatment. A subject counts once."""
-    highest = rows.groupby(["treatment", "id"], sort=False)[list(OUTLIERS)].max().dropna(how="all")
-    passed = {
-        f"{name} > {limit}": highest[name] > limit
-        for name, limits in OUTLIERS.items()
-        for limit in limits
-    }
-    counts = pd.DataFrame({"subjects": 1, **passed}).groupby("treatment", sort=False).sum()
-    known = [
-        name for name in counts if name == "subjects" or highest[name.split()[0]].notna().any()
-    ]
-    return Table(counts[known].reset_index())
-
-
-def outlier_finding(rows: pd.DataFrame, unscheduled: dict[str, str]) -> Finding:
-    """`unscheduled` names, by treatment, the subjects who are outliers in ECGs with no time."""
-    on_drug = outliers(rows[rows["active"] == 1].assign(treatment="drug")).iloc[0]
-    if "qtc > 500" in on_drug:
-        text = (
-            f"Of {on_drug['subjects']} subjects on drug, {on_drug['qtc > 500']} had a QTc above "
-            f"500 ms and {on_drug['dqtc > 60']} a rise of more than 60 ms."
-        )
-    else:
-        text = (
-            "QTc itself is unknown. Subjects on drug with a rise of more than 60 ms: "
-            f"{on_drug['dqtc > 60']}."
-        )
-    given = set(rows["treatment"])
-    if others := [f"{who} on {name}" for name, who in unscheduled.items() if name in given]:
-        text += (
-            f" ECGs with no time, not counted here, pass a limit in subject {'; '.join(others)}."
-        )
-    return Finding.of(on_drug.get("qtc > 500", 0) + on_drug["dqtc > 60"] + len(others) > 0, text)

@@ -12,6 +12,7 @@ from tutorlib.errors import TutorlibError
 from tutorlib.qtc import assumptions, exposure
 from tutorlib.qtc.meals import is_fed, unlike_in_meals
 from tutorlib.qtc.model import analytes
+from tutorlib.qtc.outliers import outlier_finding, outliers
 from tutorlib.qtc.record import Doubt, joint_factor, listed
 from tutorlib.qtc.selection import Selection, Treatments, select
 from tutorlib.qtc.treatments import as_list, is_single_dose, stated_doses
@@ -113,7 +114,7 @@ class QtcByTime(ShownAsSummary):
 
         Returns a table of counts, with a row for each treatment.
         """
-        return assumptions.outliers(self.selection.rows)
+        return outliers(self.selection.rows)
 
     def clears(self, treatment: str) -> bool:
         """Whether the threshold is excluded at every time on this dose.
@@ -166,7 +167,7 @@ class QtcByTime(ShownAsSummary):
         used, doses = rows.dropna(subset="dqtc"), rows["treatment"][rows["active"] == 1].unique()
         findings = (
             assumptions.heart_rate_finding(self.course),
-            assumptions.outlier_finding(rows, self.selection.record.untimed_outliers),
+            outlier_finding(rows, self.selection.record),
         )
         cautions = [each.finding for each in findings if each.status == "look"]
         objections = list(dict.fromkeys(each for dose in doses for each in self._objections(dose)))
@@ -246,12 +247,22 @@ class QtcByTime(ShownAsSummary):
         own = self.course[self.course["treatment"] == treatment]
         due = np.union1d(self.selection.ecgs_due(treatment), own["time"][own["n"] == 0])
         lacking = np.setdiff1d(due, own["time"][own["ddqtc_high"].notna()])
+        if len(unscheduled := np.setdiff1d(lacking, own["time"])):
+            lacking = np.setdiff1d(lacking, self._cleared_above(treatment, unscheduled))
         if not len(lacking):
             return ()
         return (
             f"On {treatment}, too few ECGs can be compared with placebo at {listed(lacking)} h. "
             + self.selection.advice_on_lost(treatment, lacking),
         )
+
+    def _cleared_above(self, treatment: str, times: np.ndarray) -> np.ndarray:
+        """Those at which a higher dose passes, as when a protocol adds a time for later cohorts."""
+        doses, cmax = stated_doses(self.course["treatment"].unique()), self._exposures["conc"][0]
+        higher = doses.index[doses > doses.get(treatment, np.nan)]
+        higher = higher.difference(cmax.index[cmax < cmax.get(treatment, 0)])
+        limits = self.course[self.course["treatment"].isin(higher)].groupby("time")["ddqtc_high"]
+        return times[limits.max().reindex(times) < self.threshold]
 
     def _misread(self, treatment: str) -> tuple[str, ...]:
         """Days taken for replicates, changes in another sense, or a correction that hides it."""

@@ -12,6 +12,7 @@ from tutorlib.qtc.carry_over import without_carry_over
 from tutorlib.qtc.dose_groups import check_dose_groups
 from tutorlib.qtc.ecg_table import ColumnNames
 from tutorlib.qtc.meals import with_meals
+from tutorlib.qtc.outliers import note_outliers
 from tutorlib.qtc.record import COLUMN, OCCASION, StudyRecord, occasions_named
 from tutorlib.qtc.regimens import with_regimens
 from tutorlib.qtc.replicates import check_replicates
@@ -192,6 +193,7 @@ def qtc_changes(
     baselines.doubt_last_baseline(ecgs, record)
     if not (names.day or names.baseline):
         baselines.check_first_day(ecgs, others, record)
+    on_drug = ecgs[ecgs["active"] == 1]
     ecgs = without_carry_over(ecgs, carry_over, record)
     # Cohorts or periods that share a label may differ in formulation or in the rate of infusion.
     groups = [
@@ -200,6 +202,9 @@ def qtc_changes(
     check_dose_groups(ecgs, others.join(data[list(dict.fromkeys(groups))]), record)
 
     changes = _subtract_baseline(ecgs, names, baseline_day is not None, missing_baseline, record)
+    is_dropped = (on_drug["stage"] == "dosed") & ~on_drug["occasion"].isin(changes["occasion"])
+    if is_dropped.any():
+        note_outliers(on_drug, is_dropped, record)
     if names.change and not names.baseline:
         baselines.check_changes(changes, stated=baseline_time is not None)
     if given:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from tutorlib.checks import finite_number, one_of
 from tutorlib.errors import TutorlibError
@@ -36,19 +37,31 @@ def without_noise(slope: float, variance: float, noise: list[float]) -> tuple[fl
     return float((slope - shared) / (1 - of_rr)), float(1 - of_rr)
 
 
+def unshared(values: pd.DataFrame, ids: ArrayLike, times: ArrayLike) -> tuple[pd.DataFrame, int]:
+    """What neither the subject nor the time of day explains, and its degrees of freedom.
+
+    A meal raises heart rate and shortens QTc by other means, which would pass for a slope on RR.
+    """
+    table = pd.concat([values, pd.get_dummies(np.asarray(times)).set_axis(values.index)], axis=1)
+    subjects = table.astype(float).groupby(np.asarray(ids))
+    own, at = np.hsplit((table - subjects.transform("mean")).to_numpy(float), [values.shape[1]])
+    by_time, _, rank, _ = np.linalg.lstsq(at, own)
+    left = pd.DataFrame(own - at @ by_time, values.index, values.columns)
+    return left, len(values) - subjects.ngroups - int(rank)
+
+
 def power_of_rr(drug_free: pd.DataFrame, name: str) -> tuple[float, float]:
-    """The slope of the log of column `name` on log RR within subjects, and its standard error."""
+    """The slope of the log of column `name` on log RR, as `unshared`, and its standard error."""
     usable = drug_free[[*OCCASION, "time", name, "rr"]].dropna(subset=[name, "rr"])
     usable[[name, "rr"]] = np.log(usable[[name, "rr"]])
     logs = usable.groupby([*OCCASION, "time"], sort=False)[[name, "rr"]].mean()
-    subjects = logs.groupby("id")
-    within, df = logs - subjects.transform("mean"), len(logs) - subjects.ngroups - 1
+    within, df = unshared(logs, *map(logs.index.get_level_values, ("id", "time")))
     if not (spread := (within["rr"] ** 2).sum()) > 1e-12:
         return np.nan, np.inf
     slope = float((within[name] * within["rr"]).sum() / spread)
     left = ((within[name] - slope * within["rr"]) ** 2).sum()
-    slope, lasting = without_noise(slope, spread / (df + 1), replicate_noise(usable, name))
-    return slope, np.sqrt(left / df / spread) / lasting if df >= 10 else np.inf
+    slope, lasting = without_noise(slope, spread / df, replicate_noise(usable, name))
+    return slope, np.sqrt(left / (df - 1) / spread) / lasting if df > 10 else np.inf
 
 
 def exponent_for(correction: str | float, drug_free: pd.DataFrame, qt: str) -> tuple[float, str]:

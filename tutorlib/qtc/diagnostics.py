@@ -13,6 +13,7 @@ from tutorlib.qtc import assumptions
 from tutorlib.qtc.assumptions import Finding
 from tutorlib.qtc.by_time import QtcByTime
 from tutorlib.qtc.model import EffectModel, analytes
+from tutorlib.qtc.outliers import outlier_finding, outliers
 from tutorlib.results import Table
 from tutorlib.tables.within_between import within_between
 
@@ -164,7 +165,7 @@ class QtcDiagnostics:
 
         Returns a table of counts, with a row for each treatment.
         """
-        return assumptions.outliers(self.rows)
+        return outliers(self.rows)
 
     def checks(self) -> Table:
         """Each check, its status ("ok", "look" or "not checked") and what it found.
@@ -189,9 +190,7 @@ class QtcDiagnostics:
             "hysteresis": assumptions.hysteresis_finding(self.hysteresis(), self.cmax),
             "shape" if self.model.curved else "linearity": assumptions.attempt(self._shape_fits),
             "residuals": assumptions.residual_finding(self.residuals()["residual"]),
-            "outliers": assumptions.outlier_finding(
-                self.rows, self.by_time.selection.record.untimed_outliers
-            ),
+            "outliers": outlier_finding(self.rows, self.by_time.selection.record),
             "within and between": assumptions.attempt(self._slopes_agree),
         }
         if len(analytes(self.rows)) > 1:

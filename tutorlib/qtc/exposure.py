@@ -176,11 +176,13 @@ def _growth_to_come(
 ) -> pd.Series:
     """How far each dose's Cmax rises on the rows that `name` is lacking, beyond its own rise."""
     days = np.ceil(active["time"] / 24)
-    growth = (highest / cmax(active[~lacking], analyte)).dropna()
+    first, so_far = cmax(active[days == 1], analyte), cmax(active[~lacking], analyte)
+    growth = (highest / so_far).dropna()
     is_own = active["treatment"] == name
     for other in growth.index[growth > 1]:
         shared = is_own & days.isin(days[active["treatment"] == other])
-        if days[shared].max() == 1 and (closer := doses_a_day(name) / doses_a_day(other)) > 1:
+        from_first = so_far[other] < 1.05 * first.get(other, np.nan)
+        if from_first and (closer := doses_a_day(name) / doses_a_day(other)) > 1:
             # Accumulation is 1 / (1 - the share left at the next dose), and more is left sooner.
             growth[other] = 1 / (1 - (1 - 1 / growth[other]) ** (1 / closer))
         if name in (before := cmax(active[shared], analyte)):

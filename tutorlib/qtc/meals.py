@@ -73,6 +73,7 @@ def unlike_in_meals(rows: pd.DataFrame) -> tuple[list[str], str]:
     reason = (
         f"A meal shortens QTc, and the labels give one to {listed(fed)} but not to "
         f"{listed(unfed)}{pooled}. Analyse the fed rows and the others as two tables, each "
-        "with its own placebo."
+        "with its own placebo. If the fed rows have none, leave them out, and give verdict() "
+        "their Cmax."
     )
     return (unfed if fed == doses else [*fed, *(set(placebos) - set(unfed))]), reason

@@ -20,6 +20,7 @@ CLEAR_GROWTH_P = 0.05  # two-sided
 class Missed(NamedTuple):
     lowest: float  # the Cmax from which it stands against a pass
     reason: str
+    spares_doses: bool = False  # whether each dose's own ECGs answer it at that dose's Cmax
 
 
 def missed_effects(model: EffectModel, by_time: QtcByTime) -> list[Missed]:
@@ -55,7 +56,8 @@ def _contradicted(model: EffectModel, by_time: QtcByTime) -> Iterator[Missed]:
             f"On {name}, the mean effect at {peak['time']:g} h is {number(peak['ddqtc'])} ms, "
             f"with an upper limit of {number(reach)}."
         )
-        yield _in_proportion(model, name, reach, threshold, seen, why)
+        days = _days_gone(own)[own["conc"].fillna(0).idxmax()]
+        yield _in_proportion(model, name, days, reach, threshold, seen, why)
 
 
 def _drifting(model: EffectModel, threshold: float) -> Iterator[Missed]:
@@ -96,7 +98,7 @@ def _drifting(model: EffectModel, threshold: float) -> Iterator[Missed]:
         how = "grow by more than the concentration does" if grows else "wane over the days"
         which = "later" if grows else "early"
         why = f"The effect seems to {how}, so the {model.noun} may understate the {which} days."
-        yield _in_proportion(model, name, effect.conf_high, threshold, seen, why)
+        yield _in_proportion(model, name, days, effect.conf_high, threshold, seen, why)
 
 
 def _at_peaks(
@@ -135,16 +137,18 @@ def _unwatched(model: EffectModel, by_time: QtcByTime) -> Iterator[Missed]:
 
 
 def _in_proportion(
-    model: EffectModel, dose: str, limit: float, threshold: float, seen: str, why: str
+    model: EffectModel, dose: str, days: float, limit: float, threshold: float, seen: str, why: str
 ) -> Missed:
-    """An upper limit on one dose, scaled to where it reaches the threshold."""
+    """An upper limit after so many days on one dose, scaled to where it reaches the threshold."""
     lowest = model.cmax[dose] * threshold / limit
-    if limit < threshold:  # up to the highest Cmax, each dose's own ECGs answer for it
-        lowest = max(lowest, np.nextafter(model.cmax.max(), np.inf))
-        seen += f" In proportion, that reaches {threshold:g} ms at {number(lowest)}."
-    elif model.curved:  # an effect that levels off need not shrink with the dose
-        lowest = 0
-    return Missed(lowest, f"{seen} {why}")
+    if limit >= threshold:  # an effect that levels off need not shrink with the dose
+        return Missed(0 if model.curved else lowest, f"{seen} {why}")
+    seen += f" In proportion, that reaches {threshold:g} ms at {number(lowest)}."
+    as_long = exposure.cmax(model.rows[_days_gone(model.rows) >= days])
+    if as_long.max() > lowest:
+        lowest = np.nextafter(as_long.max(), np.inf)
+        seen += f" The ECGs on {as_long.idxmax()} answer for up to {number(lowest)}."
+    return Missed(lowest, f"{seen} {why}", spares_doses=True)
 
 
 def _days_gone(rows: pd.DataFrame) -> pd.Series:

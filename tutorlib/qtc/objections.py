@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from tutorlib.qtc.by_time import QtcByTime
 from tutorlib.qtc.meals import unlike_in_meals
@@ -35,9 +36,10 @@ class Objections:
         cmax, top = self.model.cmax, self.model.top_dose
         return [why for name, why in self._upheld if treatment == (name if name in cmax else top)]
 
-    def to_line(self, conc: float) -> list[str]:
+    def to_line(self, conc: float, treatment: str | None) -> list[str]:
         """Effects that the line misses, and that could reach the threshold at this Cmax."""
-        return [reason for lowest, reason in self._missed if conc >= lowest]
+        standing = (each for each in self._missed if not (treatment and each.spares_doses))
+        return [each.reason for each in standing if conc >= each.lowest]
 
     def to_shape(self, conc: float, treatment: str | None) -> list[str]:
         """A pass that another shape would not give, where the data do not favour this one."""
@@ -116,7 +118,8 @@ class Objections:
         """The doubts that bear on the highest exposure, but could not change the verdict."""
         cmax, upheld = self.model.cmax, " ".join(self.to_any_cmax())
         instead = " Against placebo, that dose passes at every time, which needs no Cmax."
-        return [*filter(None, [self._odd, self._meals])] + [
+        later = [each.reason for each in self._missed if each.lowest <= cmax.max()]
+        return [*filter(None, [self._odd, self._meals, self._unmatched]), *later] + [
             each.reason + (instead if np.isinf(each.factor) else "")
             for each in self.doubts
             if each.reason not in upheld
@@ -131,6 +134,17 @@ class Objections:
         limit = self._alike_in_meals.effect(conc, treatment).conf_high
         then = f"Without {listed(self._unlike[0])}, the upper limit would be {number(limit)} ms."
         return [f"{self._meals} {then}"] * bool(limit >= self.by_time.threshold)
+
+    @cached_property
+    def _has_placebo(self) -> pd.Series:
+        return self.model.data.groupby("time")["active"].transform("min") == 0
+
+    @property
+    def _unmatched(self) -> str:
+        """Times with no placebo, where the model takes what the doses share for the time's own."""
+        times = np.unique(self.model.data["time"][~self._has_placebo])
+        reason = f"Placebo has no ECGs at {listed(times)} h, so they only compare doses."
+        return reason if len(times) else ""
 
     @cached_property
     def _unlike(self) -> tuple[list[str], str]:
@@ -170,12 +184,12 @@ class Objections:
     @cached_property
     def _upheld(self) -> list[tuple[str, str]]:
         model, found = self.model, []
-        reach = REACH * model.data["conc"].max()
+        reach = REACH * model.data["conc"][self._has_placebo].max()
         doubts = [each for each in self.doubts if not each.hidden_ms]
         for name in model.cmax.index[model.cmax > reach]:
-            doubts.append(
-                Doubt(name, 1, f"On {name}, there are no ECGs at concentrations near Cmax.")
-            )
+            has_ecgs = model.cmax[name] <= REACH * model.data["conc"].max()
+            what = "placebo ECGs at the times" if has_ecgs else "ECGs at concentrations"
+            doubts.append(Doubt(name, 1, f"On {name}, there are no {what} near Cmax."))
         for name, own in _by_treatment(doubts):
             factor = joint_factor(own)
             conc = model.cmax.get(name, 0) * factor if np.isfinite(factor) else np.inf

@@ -54,7 +54,7 @@ class StudyRecord:
     unproven_baseline: str = ""  # a column of baselines, which does not say when they were taken
     unassayed_baseline: bool = False  # neither a day nor a sample shows it to be free of drug
     unproven_replicates: int = 0  # the most ECGs averaged with nothing to show that they are
-    untimed_outliers: dict[str, str] = field(default_factory=dict)  # subjects, by treatment
+    uncounted_outliers: list[list[str]] = field(default_factory=list)  # treatment and subject
     notes: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
@@ -87,8 +87,7 @@ class StudyRecord:
             "unproven_replicates",
         ):
             setattr(whole, name, max(getattr(part, name) for part in (whole, *parts)))
-        for part in parts:
-            whole.untimed_outliers |= part.untimed_outliers
+        whole.uncounted_outliers = [pair for part in parts for pair in part.uncounted_outliers]
         whole.notes = list(dict.fromkeys(note for part in parts for note in part.notes))
         whole.left_out = [line for part in parts for line in part.left_out]
         whole.doubts = [Doubt(*doubt) for part in parts for doubt in part.doubts]

@@ -107,8 +107,15 @@ class Selection:
         return due[np.isin(np.ceil(due / 24), np.ceil(own / 24))]
 
     def advice_on_lost(self, treatment: str, times: np.ndarray) -> str:
-        """What to do about times at which a dose has no change from baseline."""
+        """What to do about times at which a dose cannot be compared with placebo."""
         rows = self.rows[(self.rows["treatment"] == treatment) & self.rows["time"].isin(times)]
+        if with_ecgs(rows).empty:
+            return "Add those ECGs. If none were due, analyse its cohort apart, with its placebo."
+        if rows["dqtc"].notna().any():
+            on_placebo = self.rows["id"][self.rows["active"] == 0]
+            if self.design == "crossover" and rows["id"].isin(on_placebo).mean() < 0.5:
+                return "To compare it with other subjects' placebo, add design='parallel'."
+            return "An interval needs two subjects on it, and two on placebo."
         if "qtc" in rows and (rows["qtc"].notna() & rows["baseline"].isna()).mean() > 0.5:
             return "Their baselines are missing. Add them, or take those times out."
         return "If only blood was taken then, move those rows to a table of samples=."

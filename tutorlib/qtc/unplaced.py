@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tutorlib.errors import TutorlibError
-from tutorlib.qtc.assumptions import OUTLIERS
+from tutorlib.qtc.outliers import note_outliers, rises
 from tutorlib.qtc.record import OCCASION, StudyRecord, listed
 
 MOST_UNLABELLED = 0.02  # of the ECGs after the dose
@@ -36,7 +36,7 @@ def placed(
         is_screening = (ecgs["day"] < 0) & (ecgs["stage"] != "baseline")
         on_drug = ecgs[measured & (ecgs["active"] == 1) & ~is_screening]
         _check_few_are_untimed(on_drug[~unlabelled[on_drug.index]])
-        record.untimed_outliers = _outliers_among(on_drug, ~known)
+        note_outliers(on_drug, ~known, record)
     early = known & (ecgs["stage"] == "early")
     record.leave_out(
         "ECGs left out for lack of a subject, treatment, dose, period or time",
@@ -61,22 +61,9 @@ def placed(
     return ecgs.assign(occasion=ecgs.groupby(OCCASION, sort=False).ngroup())
 
 
-def _rises(ecgs: pd.DataFrame) -> pd.Series:
-    before = ecgs["qtc"].where(ecgs["stage"] == "baseline")
-    before = before.groupby([ecgs["id"], ecgs["treatment"]]).transform("mean")
-    return ecgs.get("dqtc", ecgs["qtc"] - ecgs["baseline"].fillna(before))
-
-
-def _outliers_among(on_drug: pd.DataFrame, left_out: pd.Series) -> dict[str, str]:
-    """An unscheduled ECG is often taken because the one before it was alarming."""
-    is_high = (on_drug["qtc"] > OUTLIERS["qtc"][-1]) | (_rises(on_drug) > OUTLIERS["dqtc"][-1])
-    ids = on_drug[is_high & left_out[on_drug.index]].groupby("treatment")["id"].unique()
-    return {str(name): listed(who) for name, who in ids.items()}
-
-
 def _check_few_are_untimed(on_drug: pd.DataFrame) -> None:
     """ECGs with no time may be those at the peak, if their QTc is high or nothing was sampled."""
-    untimed, rise = on_drug["time"].isna(), _rises(on_drug)
+    untimed, rise = on_drug["time"].isna(), rises(on_drug)
     for treatment, own in on_drug.groupby("treatment", sort=False, observed=True):
         lost = own.index[untimed[own.index]]
         too_many = len(lost) > MOST_UNLABELLED * (own["stage"] == "dosed").sum()

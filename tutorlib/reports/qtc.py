@@ -162,8 +162,8 @@ def _checks(page: Page, analysis: ConcentrationQtc) -> None:
         page.figure(
             plots.qtc_corrections(analysis),
             "QT on placebo against RR under each correction, with the within-subject slope. The "
-            "analysis uses the one on the right. These slopes include RR's scatter between "
-            "replicates, which the check allows for.",
+            "analysis uses the one on the right. These slopes include the time of day and RR's "
+            "scatter between replicates, which the check allows for.",
         )
     if begin("hysteresis", "Does the effect lag behind the concentration?"):
         _, axes = figure(2, 1, size=(5.4, 4.8), sharex=True)
