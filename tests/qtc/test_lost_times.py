@@ -159,14 +159,6 @@ def test_a_higher_dose_answers_for_a_time_that_a_lower_one_never_had(lacking, pa
     assert passes or "at 12 h. Add those ECGs" in verdict.objections[0]
 
 
-def test_a_parallel_part_beside_a_crossover_is_told_how_to_be_compared():
-    table = simulate("crossover", 1, 0, doses=(50, 100, 400), per_arm=60).table
-    table["subject"] += 100 * (table["treatment"] == "400 mg")
-    table = table.query("subject < 140")
-    assert "design='parallel'" in tl.qtc_by_time(tl.qtc_changes(table)).verdict().objections[0]
-    assert tl.qtc_by_time(tl.qtc_changes(table, design="parallel")).verdict().excluded
-
-
 def test_a_steady_state_with_no_placebo_beside_it_does_not_pass():
     table = simulate("multiple doses", 1, 0).table
     table["conc"] *= np.where(table["day"] > 1, 2, 1)

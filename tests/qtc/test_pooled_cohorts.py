@@ -166,7 +166,7 @@ def test_a_loop_allows_for_times_that_few_on_placebo_have():
         table = simulate("parallel", seed, 0, doses=(400,), per_arm=12).table
         table = table[~table.eval("2 < subject <= 12 and time in (0.5, 8, 12)")]
         rows = tl.qtc_changes(table)
-        loop = hysteresis(rows, time_course(rows, "parallel", 0.9), "parallel", 0.9).iloc[0]
+        loop = hysteresis(rows, time_course(rows, [], 0.9), [], 0.9).iloc[0]
         covered.append(loop["loop_low"] < 0 < loop["loop_high"])
     assert sum(covered) >= 32
 
@@ -210,3 +210,19 @@ def test_six_peaks_that_fall_in_two_threes_are_a_doubt_and_no_refusal():
     assert harmless.excluded and "3 of the subjects' peaks" in " ".join(harmless.cautions)
     assert "3 of the subjects' peaks" in " ".join(harmful.objections)
     assert "3 of the subjects' peaks" in " ".join(verdict(0, 200).cautions)
+
+
+def test_a_parallel_cohort_beside_a_crossover_is_compared_with_everyones_placebo():
+    table = simulate("crossover", 1, 0, doses=(50, 100, 400), per_arm=30).table
+    is_top = table["treatment"] == "400 mg"
+    table["subject"] += 100 * is_top
+    table["qt"] += 14 * is_top * np.sin(table["time"] / 24 * np.pi / 2)
+    table = table.query("subject < 120")
+    mixed, parallel, panel = (
+        analyse(table),
+        analyse(table, design="parallel"),
+        analyse(table.query("subject < 100")),
+    )
+    expected = [panel.time_course(), parallel.time_course().query("treatment == '400 mg'")]
+    pd.testing.assert_frame_equal(mixed.time_course(), pd.concat(expected, ignore_index=True))
+    assert mixed.design == "crossover" and "On 400 mg, the mean" in mixed.verdict().objections[0]

@@ -283,7 +283,8 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
         low, high = self.conc_range
         if conc < self.model.lowest or conc > high:
             side, end = ("below the lowest", low) if conc < low else ("above the highest", high)
-            fitted = " with an ECG" * bool(self.rows["conc"].max() > high)
+            beside = " with an ECG" + " and the metabolite" * bool(self.model.mixtures)
+            fitted = beside * bool(self.rows["conc"].max() > high)
             return (
                 f"This extrapolates: {self.amount(conc)} is {side} concentration observed{fitted}, "
                 f"{self.amount(end)}."
@@ -292,7 +293,7 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
         if metabolite and metabolite > 1.001 * (highest := self.data["metabolite"].max()):
             return (
                 f"This extrapolates: it takes the metabolite to {number(metabolite)}, and its "
-                f"highest concentration with an ECG is {number(highest)}."
+                f"highest concentration in the fit is {number(highest)}."
             )
         return ""
 

@@ -50,21 +50,25 @@ def _half_width(std_error: pd.Series, df: pd.Series, level: float) -> pd.Series:
     return stdtrit(df.where(df > 0), (1 + level) / 2) * std_error
 
 
-def time_course(rows: pd.DataFrame, design: str, level: float) -> Table:
-    """Mean concentration and placebo-corrected changes at each time, with t intervals."""
+def time_course(rows: pd.DataFrame, paired: list[str], level: float) -> Table:
+    """Mean concentration and placebo-corrected changes at each time, with t intervals.
+
+    paired: the treatments from which each subject's own placebo was subtracted.
+    """
     keys, measures = ["active", "treatment", "time"], ["conc", "dqtc", "dhr", "ddqtc", "ddhr"]
     subjects = rows.groupby([*keys, "id"], sort=False)[measures].mean().reset_index()
     on_drug = subjects[subjects["active"] == 1].groupby(["treatment", "time"])[measures]
     counts, means, variances = on_drug.count(), on_drug.mean(), on_drug.var()
     table = {"n": counts["ddqtc"], "conc": means["conc"]}
+    is_paired = counts.index.isin(paired, level="treatment")
     for name in ("ddqtc", "ddhr"):
         n, mean = counts[name], means[name]
         variance, df = variances[name] / n, n - 1
-        if design == "parallel":  # the placebo mean is uncertain too: Welch's interval
+        if not is_paired.all():  # the placebo mean is uncertain too: Welch's interval
             placebo = subjects[subjects["active"] == 0].groupby("time")[name[1:]]
             m, extra = (s.reindex(n.index, level="time") for s in (placebo.count(), placebo.sem()))
-            df = (variance + extra**2) ** 2 / (variance**2 / df + extra**4 / (m - 1))
-            variance = variance + extra**2
+            welch = (variance + extra**2) ** 2 / (variance**2 / df + extra**4 / (m - 1))
+            variance, df = variance.where(is_paired, variance + extra**2), welch.mask(is_paired, df)
         half = _half_width(np.sqrt(variance), df, level)
         table |= {name: mean, f"{name}_low": mean - half, f"{name}_high": mean + half}
     return Table(table).reset_index()
@@ -143,7 +147,7 @@ def correction_finding(used: pd.Series, course: pd.DataFrame, heart_rate: float)
     )
 
 
-def hysteresis(rows: pd.DataFrame, course: pd.DataFrame, design: str, level: float) -> Table:
+def hysteresis(rows: pd.DataFrame, course: pd.DataFrame, paired: list[str], level: float) -> Table:
     """When concentration and effect peak, and the area of the loop between them.
 
     `loop` is that area over the highest mean concentration, in ms. It is positive when the effect
@@ -158,7 +162,7 @@ def hysteresis(rows: pd.DataFrame, course: pd.DataFrame, design: str, level: flo
         conc = np.r_[0, path["conc"], 0]
         weights = pd.Series((conc[:-2] - conc[2:]) / (2 * conc.max()), path.index)
         loops = [_subject_shares(rows[rows["treatment"] == treatment], "ddqtc", weights)]
-        if design == "parallel":
+        if treatment not in paired:
             loops.append(_subject_shares(rows[rows["active"] == 0], "dqtc", weights))
         found.append(
             {

@@ -85,7 +85,7 @@ class QtcByTime(ShownAsSummary):
     @cached_property
     def course(self) -> Table:
         rows = self.selection.rows
-        course = assumptions.time_course(rows, self.selection.design, self.confidence_level)
+        course = assumptions.time_course(rows, self.selection.paired, self.confidence_level)
         course = course[course["time"].isin(rows["time"][rows["dqtc"].notna()])]
         sizes = stated_doses(course["treatment"].unique()), exposure.cmax(rows)
         order = np.lexsort([course["treatment"].map(size).fillna(0) for size in sizes])
@@ -308,7 +308,7 @@ def sensitivity_by_time(
             "control_times=. Those are hours since the study's first dose, whatever the day."
         )
     adjusted = 1 - (1 - level) / len(tested)
-    course = assumptions.time_course(rows[rows["time"].isin(tested)], control.design, adjusted)
+    course = assumptions.time_course(rows[rows["time"].isin(tested)], control.paired, adjusted)
     best = course.sort_values("ddqtc_low", na_position="first").iloc[-1]
     estimate, low, high = best[["ddqtc", "ddqtc_low", "ddqtc_high"]]
     reason = (

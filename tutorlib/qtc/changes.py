@@ -13,7 +13,7 @@ from tutorlib.qtc.dose_groups import check_dose_groups
 from tutorlib.qtc.ecg_table import ColumnNames
 from tutorlib.qtc.meals import with_meals
 from tutorlib.qtc.outliers import note_outliers
-from tutorlib.qtc.record import COLUMN, OCCASION, StudyRecord, occasions_named
+from tutorlib.qtc.record import COLUMN, OCCASION, StudyRecord, listed, occasions_named
 from tutorlib.qtc.regimens import with_regimens
 from tutorlib.qtc.replicates import check_replicates
 from tutorlib.qtc.samples import SAMPLE_ONLY, join_samples, with_ecgs
@@ -253,13 +253,18 @@ def _subtract_placebo(changes: pd.DataFrame, record: StudyRecord) -> str:
     if active.all() or not active.any():
         lacking = "placebo" if active.all() else "the drug"
         raise TutorlibError(f"There are no ECGs on {lacking} after a baseline.")
-    design = people.design_of(changes)
-    changes[["ddqtc", "ddhr"]] = people.less_placebo(changes, design)
-    whose = "the subject's own" if design == "crossover" else "the placebo group's mean"
+    paired = people.paired_treatments(changes)
+    changes[["ddqtc", "ddhr"]] = people.less_placebo(changes, paired)
+    whose = "the subject's own" if paired else "the placebo group's mean"
     record.notes.append(f"Placebo correction subtracts {whose} change at the same time.")
+    others = changes["treatment"][active & ~changes["treatment"].isin(paired)].unique()
+    if paired and len(others):
+        record.notes.append(
+            f"On {listed(others, most=99)}, where most have none, it subtracts the placebo mean."
+        )
     if count := (active & changes["dqtc"].notna() & changes["ddqtc"].isna()).sum():
         record.notes.append(f"Time points on drug with no placebo to match: {count}.")
-    return design
+    return people.design_of(changes)
 
 
 def _finished(changes: pd.DataFrame, design: str, record: StudyRecord) -> QtcChanges:

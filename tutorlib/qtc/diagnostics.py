@@ -70,10 +70,10 @@ class QtcDiagnostics:
     @cached_property
     def paired_fit(self) -> LinearMixedFit:
         """The model of changes from which each subject's own placebo has been subtracted."""
-        if self.design != "crossover":
+        if not (paired := self.by_time.selection.paired):
             raise TutorlibError("Only a crossover study pairs subjects with their own placebo.")
-        term = self.model.term
-        return fit_linear_mixed(f"ddqtc ~ {term} + (1 + {term} | id)", self._corrected)
+        term, rows = self.model.term, self._corrected[self._corrected["treatment"].isin(paired)]
+        return fit_linear_mixed(f"ddqtc ~ {term} + (1 + {term} | id)", rows)
 
     @cached_property
     def split_fit(self) -> LinearMixedFit:
@@ -112,8 +112,10 @@ class QtcDiagnostics:
         `times_above_5_ms`, and the `loop` with its limits.
         """
         rows, level = self.model.rows_less_metabolite, self.confidence_level
-        course = assumptions.time_course(rows, self.design, level)
-        return assumptions.hysteresis(rows, course, self.design, level)
+        paired = self.by_time.selection.paired
+        return assumptions.hysteresis(
+            rows, assumptions.time_course(rows, paired, level), paired, level
+        )
 
     def corrections(self) -> pd.DataFrame:
         """QT on placebo under each correction, with the one in use last.
@@ -138,7 +140,9 @@ class QtcDiagnostics:
         effect = self.model.mean_effects(self.model.mixture(self.data["conc"]))
         placebo = self.fit.model.population(self.data) - self.data["active"] * effect
         if self.design == "crossover":  # the subject's own level, which its placebo period shows
-            placebo = placebo + self.fit.random_effects["Intercept"].loc[self.data["id"]].to_numpy()
+            ids = self.data["id"]
+            own = self.fit.random_effects["Intercept"].loc[ids].to_numpy()
+            placebo = placebo + own * ids.isin(ids[self.data["active"] == 0])
         return Table(self.data.assign(effect=self.data["dqtc"] - placebo))
 
     def deciles(self, n_bins: int = 10) -> Table:

@@ -158,12 +158,12 @@ def _days_gone(rows: pd.DataFrame) -> pd.Series:
 
 def _lagging(model: EffectModel, by_time: QtcByTime) -> set[str]:
     """The doses with a clear loop, which no metabolite in the model explains."""
-    rows, design = model.rows_less_metabolite, by_time.selection.design
-    course = assumptions.time_course(rows, design, CLEAR_LOOP)
-    loops = assumptions.hysteresis(rows, course, design, CLEAR_LOOP)
+    rows, paired = model.rows_less_metabolite, by_time.selection.paired
+    course = assumptions.time_course(rows, paired, CLEAR_LOOP)
+    loops = assumptions.hysteresis(rows, course, paired, CLEAR_LOOP)
     if loops.empty:
         return set()
-    usual = assumptions.hysteresis(rows, course, design, by_time.confidence_level)
+    usual = assumptions.hysteresis(rows, course, paired, by_time.confidence_level)
     is_wide = assumptions.is_late(usual) & (usual["loop"] > assumptions.HYSTERESIS_MS)
     return set(loops["treatment"][(loops["loop_low"] > 0) | (is_wide & (usual["loop_low"] > 0))])
 
@@ -171,5 +171,5 @@ def _lagging(model: EffectModel, by_time: QtcByTime) -> set[str]:
 def _least_peaks(model: EffectModel, by_time: QtcByTime) -> pd.Series:
     """What each dose's greatest effect is at least. The times share the error rate."""
     level = 1 - (1 - by_time.confidence_level) / len(by_time.course)
-    course = assumptions.time_course(model.rows, by_time.selection.design, level)
+    course = assumptions.time_course(model.rows, by_time.selection.paired, level)
     return course.groupby("treatment")["ddqtc_low"].max()

@@ -22,11 +22,23 @@ def design_of(rows: pd.DataFrame) -> str:
     return "crossover" if has_own.mean() > 0.5 else "parallel"
 
 
-def less_placebo(rows: pd.DataFrame, design: str) -> np.ndarray:
+def paired_treatments(rows: pd.DataFrame) -> list[str]:
+    """Those to compare with their subjects' own placebo. A crossover may have parallel cohorts."""
+    if design_of(rows) == "parallel":
+        return []
+    active = rows["active"] == 1
+    has_own = (~active).groupby([rows["id"], rows["time"]]).transform("any")
+    shares = has_own[active].groupby(rows["treatment"]).mean()
+    return list(shares.index[shares > 0.5])
+
+
+def less_placebo(rows: pd.DataFrame, paired: list[str]) -> np.ndarray:
     """dqtc and dhr on drug, less the subject's own on placebo or else the placebo group's mean."""
-    match, active = ["id", "time"] if design == "crossover" else ["time"], rows["active"] == 1
-    changes = rows[["dqtc", "dhr"]]
-    placebo = changes.mask(active).groupby([rows[name] for name in match]).transform("mean")
+    changes, active = rows[["dqtc", "dhr"]], rows["active"] == 1
+    placebo = changes.mask(active).groupby(rows["time"]).transform("mean")
+    if paired:
+        own = changes.mask(active).groupby([rows["id"], rows["time"]]).transform("mean")
+        placebo = placebo.mask(rows["treatment"].isin(paired), own)
     return np.where(active.to_numpy()[:, None], changes.to_numpy() - placebo.to_numpy(), np.nan)
 
 

@@ -188,7 +188,8 @@ def _refusal(
     options = (
         f" For days of dosing, add day={value}; for doses, dose={value}; for cohorts that each "
         f"number their subjects afresh, cohort={value}; for periods with a washout between them, "
-        f"period={value}. With two doses a day, count every time from the first."
+        f"such as fed and fasted, period={value}. With two doses a day, count every time from the "
+        "first."
     )
     doubtful = (
         " For readers, machines or postures, keep only the rows that your plan analyses. If they "

@@ -12,7 +12,7 @@ from tutorlib.errors import TutorlibError, suggest
 from tutorlib.qtc import exposure, given_changes
 from tutorlib.qtc.changes import QtcRows
 from tutorlib.qtc.peaks import placebo_alongside
-from tutorlib.qtc.people import design_of, less_placebo
+from tutorlib.qtc.people import design_of, less_placebo, paired_treatments
 from tutorlib.qtc.record import Doubt, StudyRecord, listed, occasions_named
 from tutorlib.qtc.samples import with_ecgs
 from tutorlib.qtc.treatments import UNNAMED, as_list, folded, stated_doses
@@ -30,13 +30,12 @@ class Selection:
     drug: str
     rows: pd.DataFrame
     design: str
+    paired: list[str]  # the treatments that are compared with their subjects' own placebo
     others: list[str]
     record: StudyRecord
     checked: set[str]  # the treatments whose exposure the user vouches for
 
-    def basis(
-        self, used: pd.DataFrame, cmax: pd.Series, unit: str = "", needs: str = "concentration"
-    ) -> tuple[str, ...]:
+    def basis(self, used: pd.DataFrame, cmax: pd.Series, unit: str, needs: str) -> tuple[str, ...]:
         """What a verdict from the rows `used` rests on. Others lack an ECG, or what it `needs`."""
         subjects = used.groupby(["active", "treatment"])["id"].nunique()
         peaks = exposure.counted_peaks(self.rows).groupby("treatment").size()
@@ -112,9 +111,6 @@ class Selection:
         if with_ecgs(rows).empty:
             return "Add those ECGs. If none were due, analyse its cohort apart, with its placebo."
         if rows["dqtc"].notna().any():
-            on_placebo = self.rows["id"][self.rows["active"] == 0]
-            if self.design == "crossover" and rows["id"].isin(on_placebo).mean() < 0.5:
-                return "To compare it with other subjects' placebo, add design='parallel'."
             return "An interval needs two subjects on it, and two on placebo."
         if "qtc" in rows and (rows["qtc"].notna() & rows["baseline"].isna()).mean() > 0.5:
             return "Their baselines are missing. Add them, or take those times out."
@@ -142,8 +138,8 @@ def select(
         _check_none_missed(active, str(drug), chosen)
     rows = QtcRows(changes[changes["treatment"].isin(chosen) | (changes["active"] == 0)])
     rows = rows.reset_index(drop=True)
-    design = design_of(rows)
-    rows[["ddqtc", "ddhr"]] = less_placebo(rows, design)
+    design, paired = design_of(rows), paired_treatments(rows)
+    rows[["ddqtc", "ddhr"]] = less_placebo(rows, paired)
     drugs = active["drug"][active["treatment"].isin(chosen)].unique()
     others = [name for name in active["treatment"].unique() if name not in chosen]
     whole = len(drugs) == 1 and drugs[0] not in set(
@@ -154,7 +150,7 @@ def select(
         vouched = set(chosen if checked else ())
     else:
         vouched = set(chosen).intersection(_named(changes[changes["active"] == 1], checked))
-    return Selection(str(name), rows, design, others, StudyRecord.of(changes), vouched)
+    return Selection(str(name), rows, design, paired, others, StudyRecord.of(changes), vouched)
 
 
 def _named(active: pd.DataFrame, names: Treatments) -> list[str]:

@@ -52,7 +52,8 @@ def by_time_report(analysis: QtcByTime, title: str | None) -> Page:
     rule(axes, y=analysis.threshold, role="threshold")
     page.figure(axes, f"Mean placebo-corrected change in QTc, with {level * 100:g}% intervals.")
     limits = dict(zip(("ddqtc", "ddqtc_low", "ddqtc_high"), _limits(level).values(), strict=True))
-    method = "paired t" if analysis.selection.design == "crossover" else "Welch's"
+    is_paired = analysis.course["treatment"].isin(analysis.selection.paired)
+    method = " or ".join(is_paired.map({True: "paired t", False: "Welch's"}).unique())
     page.table(
         analysis.time_course(),
         f"The effect at each time, with {method} intervals.",
