@@ -141,3 +141,10 @@ def test_a_threshold_that_a_lag_undermines_says_so():
     with pytest.warns(UserWarning, match="marks no safe exposure"):
         late.threshold_concentration()
     assert "The hysteresis check needs your judgement. On 400 mg" in repr(late.verdict())
+
+
+def test_an_effect_that_rises_and_then_falls_is_read_at_its_height():
+    study = simulate("crossover", 4, 10.5, lambda x: 3 * x * np.exp(1 - 3 * x), per_arm=30)
+    analysis = analyse(study.table)
+    assert analysis.verdict().conf_high < 10
+    assert "turns down" in " ".join(analysis.verdict().objections)

@@ -180,3 +180,20 @@ def test_an_extreme_qtc_in_a_dropped_period_is_still_named(option):
     )
     finding = analyse(table, **{option: "drop"}).findings["outliers"]
     assert finding.status == "look" and "subject 30 on 400 mg" in finding.finding
+
+
+@pytest.mark.parametrize("treatment", ["Placebo", "400 mg"])
+def test_one_late_ecg_makes_nobody_else_miss_a_time(treatment):
+    table = simulate("crossover", 1, 0).table
+    table.loc[table.eval("subject == 1 and time == 3 and treatment == @treatment"), "time"] = 3.25
+    changes = tl.qtc_changes(table)
+    for verdict in (tl.concentration_qtc(changes).verdict(), tl.qtc_by_time(changes).verdict()):
+        assert verdict.excluded and not verdict.cautions
+
+
+def test_a_day_after_the_last_dose_that_placebo_lacks_comes_with_advice_that_works():
+    table = simulate("multiple doses", 1, 0, days=(1, 7, 8), per_arm=40).table
+    table = table.query("day < 8 or treatment != 'Placebo'")
+    whole, cut = (tl.qtc_changes(each, day="day") for each in (table, table.query("day < 8")))
+    assert "take them out of every arm" in tl.qtc_by_time(whole).verdict().objections[0]
+    assert tl.qtc_by_time(cut).verdict().excluded

@@ -29,7 +29,7 @@ def test_the_studys_own_exponent_is_not_flattened(exponent):
 def test_a_slope_that_the_scatter_hides_withholds_the_pass(seed):
     analysis = tl.concentration_qtc(tl.qtc_changes(study(seed, 0.44)))
     verdict = analysis.verdict()
-    assert verdict.conf_high < 10 and "heart rate hides" in verdict.objections[0]
+    assert verdict.conf_high < 10 and "still depends on RR" in verdict.objections[0]
     assert analysis.findings["correction"].status == "look"
 
 
@@ -48,3 +48,25 @@ def test_a_meal_is_not_taken_for_a_steeper_slope():
     analysis = tl.concentration_qtc(tl.qtc_changes(fed))
     assert analysis.correction_slopes()["conf_low"].iloc[-1] > 0
     assert analysis.findings["correction"].status == "ok"
+
+
+def test_a_fitted_exponents_own_uncertainty_counts_against_a_narrow_pass():
+    changes = tl.qtc_changes(study(2, 0.42).query("subject <= 14"), correction="study")
+    limit = tl.concentration_qtc(changes).effect().conf_high
+    narrow, wide = (
+        tl.concentration_qtc(changes, threshold=limit + gap).verdict() for gap in (0.1, 6)
+    )
+    assert "cannot be shown to be free of RR" in narrow.objections[0] and wide.excluded
+
+
+@pytest.mark.parametrize("name", ["RR", "RR (ms)", "EGHRMN", "Heart rate"])
+def test_a_column_of_heart_rates_beside_a_ready_made_qtc_is_checked(name):
+    table = study(0, 0.44).eval("QTCF = qt / (rr / 1000) ** (1 / 3)")
+    table[name] = table.pop("rr") if "RR" in name else 60_000 / table.pop("rr")
+
+    def verdict(rows, **options):
+        return tl.concentration_qtc(tl.qtc_changes(rows, qtc="QTCF", **options)).verdict()
+
+    assert "still depends on RR" in verdict(table).objections[0]
+    for unread in (verdict(table, ignore=name), verdict(table.assign(**{name: 16}))):
+        assert "leaves heart rate alone" in repr(unread)

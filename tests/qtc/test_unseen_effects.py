@@ -209,7 +209,7 @@ def test_an_effect_that_the_correction_hides(rr_change, exponent, correction):
     changes = tl.qtc_changes(table, day="day", correction=correction)
     for verdict in (tl.concentration_qtc(changes).verdict(), tl.qtc_by_time(changes).verdict()):
         assert verdict.conf_high < 10
-        assert "heart rate hides" in " ".join(verdict.objections)
+        assert "heart rate may hide" in " ".join(verdict.objections)
 
 
 def test_a_change_in_heart_rate_is_no_objection_under_the_right_correction():

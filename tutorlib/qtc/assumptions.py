@@ -11,12 +11,10 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from tutorlib.errors import TutorlibError
-from tutorlib.qtc.correction import EXPONENTS, correct_qt, unshared, without_noise
-from tutorlib.qtc.record import StudyRecord
+from tutorlib.qtc.correction import EXPONENTS, correct_qt
 from tutorlib.results import Estimate, Table, number
 
 HEART_RATE_LIMIT = 10  # bpm
-CORRECTION_BIAS_LIMIT = 2  # ms
 HYSTERESIS_HOURS, HYSTERESIS_MS, HYSTERESIS_POINTS = 1, 5, 3
 CURVATURE_P, SLOPES_P = 0.01, 0.05
 LARGE_RESIDUAL, LARGE_RESIDUAL_SHARE = 3, 0.02
@@ -116,37 +114,6 @@ def correction_slopes(corrected: pd.DataFrame, level: float) -> Table:
     return Table(table.rename_axis("correction").reset_index())
 
 
-def lasting_slope(rows: pd.DataFrame, record: StudyRecord, level: float) -> pd.Series:
-    """The slope of QTc on changes in RR that outlast the replicates, and are a subject's own."""
-    placebo = rows[rows["active"] == 0].dropna(subset=["qtc", "rr"])
-    own, df = unshared(placebo[["rr", "qtc"]], placebo["id"], placebo["time"])
-    used = correction_slopes(own.round(9).assign(id=placebo["id"]), level).iloc[-1]
-    variance = ((own["rr"] ** 2).sum() or np.nan) / max(df, 1)
-    slope, lasting = without_noise(used["slope"] / 100, variance, record.rr_noise)
-    limits = used[["slope", "conf_low", "conf_high"]].astype(float)
-    return 100 * slope + (limits - used["slope"]) / lasting
-
-
-def correction_bias(slope: float, heart_rate: float, change: pd.Series) -> pd.Series:
-    """What a change in heart rate adds to a QTc that still has this slope, per 100 ms of RR."""
-    return slope * (60_000 / (heart_rate + change) - 60_000 / heart_rate) / 100
-
-
-def correction_finding(used: pd.Series, course: pd.DataFrame, heart_rate: float) -> Finding:
-    """A slope matters only if the drug moves RR, so judge their product."""
-    if course["ddhr"].isna().all():
-        return heart_rate_finding(course)
-    if np.isnan(used["conf_low"]):
-        return Finding("not checked", "Heart rate does not vary within enough placebo subjects.")
-    bias = correction_bias(used["slope"], heart_rate, course["ddhr"])[course["ddhr"].abs().idxmax()]
-    sloped = used["conf_low"] > 0 or used["conf_high"] < 0
-    return Finding.of(
-        sloped and abs(bias) > CORRECTION_BIAS_LIMIT,
-        f"On placebo, QTc changes by {used['slope']:.2f} ms per 100 ms of lasting change in RR. At "
-        f"the drug's largest heart-rate change, that would shift the effect by {bias:.1f} ms.",
-    )
-
-
 def hysteresis(rows: pd.DataFrame, course: pd.DataFrame, paired: list[str], level: float) -> Table:
     """When concentration and effect peak, and the area of the loop between them.
 
@@ -242,7 +209,7 @@ def curvature_finding(squared: Estimate, steepens: bool, emax_helps: bool) -> Fi
     text = f"A term in concentration squared has {_p_text(squared.p_value)}."
     if not squared.p_value < CURVATURE_P:
         return Finding("ok", text)
-    shape = "steepens" if steepens else "flattens"
+    shape = "flattens" if not steepens else "steepens" if squared.estimate > 0 else "turns down"
     advice = "fits better: use shape='emax'" if emax_helps else f"does not help. {_NO_SHAPE}"
     return Finding(
         "look", f"{text} The curve {shape} as concentration rises. An Emax curve {advice}."

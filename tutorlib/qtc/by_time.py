@@ -10,9 +10,11 @@ import pandas as pd
 from tutorlib.checks import finite_number, finite_numbers, proportion
 from tutorlib.errors import TutorlibError
 from tutorlib.qtc import assumptions, exposure
+from tutorlib.qtc.masking import Masking
 from tutorlib.qtc.meals import is_fed, unlike_in_meals
 from tutorlib.qtc.model import analytes
 from tutorlib.qtc.outliers import outlier_finding, outliers
+from tutorlib.qtc.peaks import on_schedule
 from tutorlib.qtc.record import Doubt, joint_factor, listed
 from tutorlib.qtc.selection import Selection, Treatments, select
 from tutorlib.qtc.treatments import as_list, is_single_dose, stated_doses
@@ -128,38 +130,10 @@ class QtcByTime(ShownAsSummary):
         return bool(limits.max() < self.threshold) and not objections
 
     @cached_property
-    def lasting_slope(self) -> pd.Series:
-        """How QTc on placebo depends on lasting changes in RR: the `slope` and its limits."""
-        selection = self.selection
-        return assumptions.lasting_slope(selection.rows, selection.record, self.confidence_level)
-
-    @cached_property
-    def masked(self) -> pd.Series:
-        """For each row of `course`, the ms of effect that a change in heart rate hides.
-
-        It is zero unless the correction clearly leaves a slope, or the heart rate moves far.
-        """
-        rows, change = self.selection.rows, self.course["ddhr"]
-        if change.isna().all():
-            return change.fillna(0)
-        used = self.lasting_slope
-        sloped = used["conf_low"] > 0 or used["conf_high"] < 0
-        counts = sloped or change.abs().max() > assumptions.HEART_RATE_LIMIT
-        heart_rate = rows["hr"][rows["active"] == 0].mean()
-        return -assumptions.correction_bias(used["slope"] * counts, heart_rate, change).fillna(0)
-
-    def to_correction(self, where: str, limit: float, masked: float) -> list[str]:
-        """The objection, if an upper limit passes only because so many ms are masked."""
-        if not (
-            masked > assumptions.CORRECTION_BIAS_LIMIT and limit < self.threshold <= limit + masked
-        ):
-            return []
-        return [
-            f"{where}, the change in heart rate hides about {masked:.1f} ms, because QTc on "
-            f"placebo still depends on RR. Without that, the upper limit would be "
-            f"{number(limit + masked)} ms. It needs a correction that leaves no such slope: try "
-            "correction='study' or a stated exponent, with qt= and rr=."
-        ]
+    def masking(self) -> Masking:
+        return Masking(
+            self.selection.rows, self.selection.record, self.course, self.confidence_level
+        )
 
     def verdict(self) -> Verdict:
         """The decision, at the dose and time whose upper limit is highest."""
@@ -245,7 +219,10 @@ class QtcByTime(ShownAsSummary):
     def _unjudged(self, treatment: str) -> tuple[str, ...]:
         """Times with no interval, at which ECGs were due. The effect may peak at any of them."""
         own = self.course[self.course["treatment"] == treatment]
-        due = np.union1d(self.selection.ecgs_due(treatment), own["time"][own["n"] == 0])
+        unmatched = np.intersect1d(
+            own["time"][own["n"] == 0], on_schedule(self.selection.rows)["time"]
+        )
+        due = np.union1d(self.selection.ecgs_due(treatment), unmatched)
         lacking = np.setdiff1d(due, own["time"][own["ddqtc_high"].notna()])
         if len(unscheduled := np.setdiff1d(lacking, own["time"])):
             lacking = np.setdiff1d(lacking, self._cleared_above(treatment, unscheduled))
@@ -270,13 +247,11 @@ class QtcByTime(ShownAsSummary):
         if own.empty:
             return ()
         low, high = own["ddqtc_low"], own["ddqtc_high"]
-        worst = (high + self.masked).idxmax()
-        where = f"At {own['time'][worst]:g} h on {treatment}"
         hiding = [each for each in self.doubts if each.treatment == treatment and each.hidden_ms]
         return (
             *(each.reason for each in hiding if high.max() + each.hidden_ms >= self.threshold),
             *self.selection.objections_to_change(low, high, self.threshold),
-            *self.to_correction(where, high[worst], self.masked[worst]),
+            *self.masking.to_times(own, self.threshold),
         )
 
 

@@ -115,7 +115,7 @@ def qtc_changes(
     day: the column of study days, if there are several. The one baseline precedes the first dose.
     period: its column, if a subject takes the same treatment again, after a washout.
     cohort: its column, if each cohort numbers its subjects afresh.
-    ignore: columns that look like doses, regimens, units, days or meals, but are not.
+    ignore: columns that look like doses, regimens, units, days, meals or heart rates, but are not.
 
     samples: a separate table of concentrations, with the same names for the columns it shares.
     placebo: its label in the treatment column, or a list of labels to pool.
@@ -153,10 +153,11 @@ def qtc_changes(
         notes=list(data.attrs.get("notes", ())), left_out=list(data.attrs.get("left_out", ()))
     )
     recorrect = str(correction).casefold() != "fridericia"
+    ignored = [column(data, name).name for name in as_list(ignore)]
     names = ColumnNames(
         subject, treatment, time, qt, rr, hr, qtc, change, baseline,
         conc, metabolite, conc_unit, dose, day, period, cohort,
-    ).completed(data, samples is not None, recorrect)  # fmt: skip
+    ).completed(data.drop(columns=ignored), samples is not None, recorrect)  # fmt: skip
     data = timeline.in_hours(data, time, time_unit)
     if samples is not None:
         samples = as_table(samples).reset_index(drop=True)
@@ -167,7 +168,6 @@ def qtc_changes(
             data, samples, **names.for_samples(samples), dose_day=first_day, record=record
         )
 
-    ignored = [column(data, name).name for name in as_list(ignore)]
     ecgs = ecg_table.who_and_when(data, names, placebo, design, first_day)
     for complete in (with_regimens, with_meals):
         ecgs["treatment"] = complete(ecgs, data.drop(columns=ignored), record)

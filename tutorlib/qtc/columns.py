@@ -1,5 +1,8 @@
 """The measured columns of a table of ECGs: intervals in ms, and concentrations as numbers."""
 
+import re
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -16,6 +19,20 @@ PLAUSIBLE = {
     "heart rate": (20, 240, "bpm"),
     "change": (-300, 300, "ms"),
 }
+# The values must agree with the name, since RR may be the rate of breathing, and HR the hour.
+_RATES = [("rr", "rr", 400, 2000), ("rr", "rr", 0.4, 2), ("hr", "hr|heartrate", 35, 150)]
+_RATE_NAME = "(?:ec?g|mean)?(?:{})(?:mean|mn|ag|interval)?(?:ms|msec|s|bpm)?"
+
+
+def heart_rate_among(unnamed: pd.DataFrame) -> dict[str, Any]:
+    """The option for a column of RR or heart rate, which a ready-made QTc needs for its checks."""
+    for option, words, low, high in _RATES:
+        for name, values in unnamed.items():
+            if re.fullmatch(_RATE_NAME.format(words), re.sub("[^a-z]", "", str(name).casefold())):
+                numbers = pd.to_numeric(values, errors="coerce").dropna()
+                if numbers.between(low, high).mean() > 0.95:
+                    return {option: name}
+    return {}
 
 
 def interval(data: pd.DataFrame, name: str, kind: str, unit: str = "ms") -> np.ndarray:

@@ -185,12 +185,9 @@ class QtcDiagnostics:
 
     @cached_property
     def findings(self) -> dict[str, Finding]:
-        course, heart_rate = self.by_time.course, self.rows["hr"][self.rows["active"] == 0].mean()
         found = {
-            "heart rate": assumptions.heart_rate_finding(course),
-            "correction": assumptions.correction_finding(
-                self.by_time.lasting_slope, course, heart_rate
-            ),
+            "heart rate": assumptions.heart_rate_finding(self.by_time.course),
+            "correction": self.by_time.masking.finding(),
             "hysteresis": assumptions.hysteresis_finding(self.hysteresis(), self.cmax),
             "shape" if self.model.curved else "linearity": assumptions.attempt(self._shape_fits),
             "residuals": assumptions.residual_finding(self.residuals()["residual"]),

@@ -56,6 +56,10 @@ class ColumnNames(NamedTuple):
             raise TutorlibError("baseline= is a corrected QT, so it goes with qtc= or change=.")
         if not (names.rr or names.hr) and ("rr" in data or not corrected):
             names = names._replace(rr="rr")
+        elif not (names.rr or names.hr):
+            names = names._replace(
+                **columns.heart_rate_among(data.drop(columns=[*names], errors="ignore"))
+            )
         if names.conc == "conc" and "conc" not in data and not has_samples:
             names = names._replace(conc=None)
         if names.conc is None and (names.metabolite or names.conc_unit or has_samples):
@@ -166,6 +170,8 @@ def with_qtc(
     elif names.rr:
         ecgs["rr"] = columns.interval(data, names.rr, "RR", rr_unit)
     ecgs["hr"] = 60_000 / ecgs["rr"]
+    if source and (rate := names.hr or names.rr) not in (None, "rr", "hr"):
+        record.notes.append(f"Heart rate, for the checks, is from column {rate!r}.")
     if names.baseline:
         ecgs["baseline"] = columns.interval(data, names.baseline, "QT", qt_unit)
         written = ecgs.groupby(OCCASION)["baseline"]

@@ -19,6 +19,7 @@ from tutorlib.qtc.peaks import (
     missed_by_all,
     missed_by_some,
     missed_on_later_days,
+    on_schedule,
     placebo_alongside,
 )
 from tutorlib.qtc.record import Doubt, listed, vouch_for
@@ -63,6 +64,7 @@ def counted_peaks(rows: pd.DataFrame, analyte: str = "conc") -> pd.Series:
 
 def doubts(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Doubt]:
     """Refuse concentrations that are clearly of several sizes, except on `checked` treatments."""
+    rows = on_schedule(rows)
     active = rows[rows["active"] == 1]
     highest, doses = cmax(active, analyte), stated_doses(active["treatment"].unique())
     _check_between_doses(highest, doses, checked)
@@ -99,6 +101,7 @@ def doubts(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Doubt]:
 
 def doubts_by_time(rows: pd.DataFrame, checked: set[str]) -> list[Doubt]:
     """What a comparison at each time assumes too: a treatment is one dose, followed to its end."""
+    rows = on_schedule(rows)
     found = [doubt for doubt in _cut_short(rows, "conc") if doubt.treatment not in checked]
     doses = stated_doses(rows["treatment"][rows["active"] == 1].unique())
     for key, own in rows[rows["treatment"].isin(cmax(rows).index)].groupby("treatment"):

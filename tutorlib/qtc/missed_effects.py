@@ -50,6 +50,8 @@ def _contradicted(model: EffectModel, by_time: QtcByTime) -> Iterator[Missed]:
             why = f"That dose's effect is too far above the {model.noun} for chance."
         elif len(above) > 1 and fitted < threshold:
             why = f"Even its lower limit is above {threshold:g} ms, at {listed(above)} h."
+        elif reach >= threshold and model.turns_down:
+            why = f"The effect turns down at high concentrations, so the {model.noun} may miss it."
         else:
             continue
         seen = (

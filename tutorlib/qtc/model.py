@@ -186,13 +186,23 @@ class EffectModel:
         return self.rows.assign(ddqtc=self.rows["ddqtc"] - effect)
 
     @cached_property
-    def bends_up(self) -> bool:
-        """Whether the effect clearly rises above the line at high concentrations."""
+    def _clear_bend(self) -> float:
+        """The term in concentration squared, if clear and not explained by a curve; else 0."""
         try:
             bend = self.line.bend
         except TutorlibError:
-            return False
-        return bend.estimate > 0 and bend.p_value < CURVATURE_P and not self.levels_off
+            return 0
+        return bend.estimate * (bend.p_value < CURVATURE_P and not self.levels_off)
+
+    @property
+    def bends_up(self) -> bool:
+        """Whether the effect clearly rises above the line at high concentrations."""
+        return bool(self._clear_bend > 0)
+
+    @property
+    def turns_down(self) -> bool:
+        """Whether it clearly falls below the line there, and so may be above it on the way."""
+        return bool(self._clear_bend < 0)
 
     @property
     def steepens(self) -> bool:

@@ -15,6 +15,7 @@ from tutorlib.qtc.meals import unlike_in_meals
 from tutorlib.qtc.missed_effects import Missed, missed_effects
 from tutorlib.qtc.model import EffectModel, analytes
 from tutorlib.qtc.odd_samples import odd_samples
+from tutorlib.qtc.peaks import on_schedule
 from tutorlib.qtc.record import Doubt, joint_factor, listed, vouch_for
 from tutorlib.results import number
 
@@ -109,8 +110,7 @@ class Objections:
                 )
         if self._meals and effect.conf_high < threshold:
             found += self._to_meals(conc, treatment)
-        masked = conc * self._masked_slope
-        found += self.by_time.to_correction(f"At {number(conc)}", effect.conf_high, masked)
+        found += self.by_time.masking.to_line(conc, effect, threshold)
         limits = effect.conf_low, effect.conf_high
         return found + self.by_time.selection.objections_to_change(*limits, threshold)
 
@@ -142,7 +142,7 @@ class Objections:
     @property
     def _unmatched(self) -> str:
         """Times with no placebo, where the model takes what the doses share for the time's own."""
-        times = np.unique(self.model.data["time"][~self._has_placebo])
+        times = np.unique(on_schedule(self.model.data[~self._has_placebo])["time"])
         reason = f"Placebo has no ECGs at {listed(times)} h, so they only compare doses."
         return reason if len(times) else ""
 
@@ -215,14 +215,6 @@ class Objections:
     @cached_property
     def _missed(self) -> list[Missed]:
         return missed_effects(self.model, self.by_time)
-
-    @cached_property
-    def _masked_slope(self) -> float:
-        """The ms per unit of concentration that a change in heart rate hides."""
-        course = self.by_time.course
-        weights = course["n"] * course["conc"]
-        spread = (weights * course["conc"]).sum()
-        return (weights * self.by_time.masked).sum() / spread if spread else 0
 
 
 def _by_treatment(doubts: list[Doubt]) -> Iterator[tuple[str, list[Doubt]]]:

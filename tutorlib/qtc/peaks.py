@@ -17,6 +17,11 @@ DOSES_APART = 6  # hours at least: a dip before this is not the trough before a 
 ACCUMULATED = 1.1  # a later trough this many times an earlier one shows that dosing went on
 
 
+def on_schedule(rows: pd.DataFrame) -> pd.DataFrame:
+    """Without the times that one subject alone has, such as that of a late ECG."""
+    return rows[rows.groupby("time")["id"].transform("nunique") > 1]
+
+
 def placebo_alongside(rows: pd.DataFrame, treatment: str) -> pd.DataFrame:
     """The placebo rows on this dose's schedule. Pooled cohorts may end days sooner or later."""
     placebo, own = rows[rows["active"] == 0], rows[rows["treatment"] == treatment]

@@ -111,7 +111,10 @@ class Selection:
         if with_ecgs(rows).empty:
             return "Add those ECGs. If none were due, analyse its cohort apart, with its placebo."
         if rows["dqtc"].notna().any():
-            return "An interval needs two subjects on it, and two on placebo."
+            return (
+                "An interval needs two subjects on it, and two on placebo. If those times come "
+                "after the last day of dosing, take them out of every arm."
+            )
         if "qtc" in rows and (rows["qtc"].notna() & rows["baseline"].isna()).mean() > 0.5:
             return "Their baselines are missing. Add them, or take those times out."
         return "If only blood was taken then, move those rows to a table of samples=."

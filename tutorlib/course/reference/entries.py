@@ -57,7 +57,7 @@ KINDS: dict[str, dict[type, str]] = {
 INTERNAL = {
     *("codings", "correlated_pairs", "covariance_root", "draw_outcomes", "is_mixed", "sampler"),
     *("link_functions", "random_coding", "random", "scaling", "solution"),
-    *("course", "doubts", "findings", "masked", "selection", "to_correction"),
+    *("course", "doubts", "findings", "masking", "selection"),
     *("Fit.design", "ConcentrationQtc.objections", "QtcDiagnostics.model", "QtcRows.as_text"),
     *("MixedFit.predict", "MixedModel.predict"),  # these only say which call to use
 }
