@@ -1,5 +1,7 @@
 """What a verdict assumes: each refusal, the result of taking its advice, and each objection."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -250,3 +252,33 @@ def test_of_two_columns_that_split_a_treatment_the_doses_own_is_named():
     table = table.assign(arm=dose.rank(method="dense"), DOSE=dose)
     with pytest.raises(tl.TutorlibError, match="dose='DOSE'"):
         tl.qtc_changes(table.assign(treatment=np.where(dose > 0, "X", "Placebo")))
+
+
+@pytest.mark.parametrize("on_placebo", [0, np.nan])
+def test_the_drug_named_as_placebo_is_refused(on_placebo):
+    table = simulate("crossover", 1, 12, doses=(400,)).table
+    table["conc"] = table["conc"].mask(table["treatment"] == "Placebo", on_placebo)
+    table = table.replace({"400 mg": "A", "Placebo": "B"})
+    with pytest.raises(tl.TutorlibError, match="have drug on placebo.*Check placebo="):
+        tl.qtc_changes(table, placebo="A")
+    unassayed = tl.qtc_changes(table.drop(columns="conc"), placebo="A")
+    assert "placebo is A" in tl.qtc_by_time(unassayed).verdict().assumptions
+
+
+def test_a_control_with_too_few_samples_is_named_and_the_advice_works():
+    table = simulate("crossover", 1, 14).table.replace("400 mg", "Moxifloxacin 400 mg")
+    table.loc[table.eval("treatment == 'Moxifloxacin 400 mg' and subject > 1"), "conc"] = np.nan
+    changes = tl.qtc_changes(table.assign(mg=milligrams(table)), dose="mg")
+    with pytest.raises(tl.TutorlibError, match="For the positive control.*control_times="):
+        tl.concentration_qtc(changes, positive_control="Moxifloxacin 400 mg")
+    timed = tl.concentration_qtc(changes, positive_control="Moxifloxacin 400 mg", control_times=3)
+    assert timed.assay_sensitivity.shown
+
+
+def test_a_time_on_a_later_day_names_that_day():
+    changes = tl.qtc_changes(
+        simulate("multiple doses", 1, 14).table.query("day == 7 or time == 0"), day="day"
+    )
+    assert re.match(
+        r"1\d\d h \(\d h into day 7\) on 400 mg", tl.qtc_by_time(changes).verdict().where
+    )

@@ -15,7 +15,7 @@ from tutorlib.qtc.meals import is_fed, unlike_in_meals
 from tutorlib.qtc.model import analytes
 from tutorlib.qtc.outliers import outlier_finding, outliers
 from tutorlib.qtc.peaks import on_schedule
-from tutorlib.qtc.record import Doubt, joint_factor, listed
+from tutorlib.qtc.record import Doubt, joint_factor, listed, moment
 from tutorlib.qtc.selection import Selection, Treatments, select
 from tutorlib.qtc.treatments import as_list, is_single_dose, stated_doses
 from tutorlib.qtc.verdict import (
@@ -157,6 +157,7 @@ class QtcByTime(ShownAsSummary):
             used, exposure.cmax(rows), self.selection.record.unit, "placebo to match"
         )
         times = np.unique(self.course["time"][self.course["ddqtc_high"].notna()])
+        place = f"{moment(worst['time'])} on {worst['treatment']}"
         return Verdict(
             np.nan,
             estimate=worst["estimate"],
@@ -164,7 +165,7 @@ class QtcByTime(ShownAsSummary):
             conf_high=worst["conf_high"],
             confidence_level=self.confidence_level,
             threshold=self.threshold,
-            where=f"{worst['time']:g} h on {worst['treatment']}, where the upper limit is highest",
+            where=f"{place}, where the upper limit is highest",
             cautions=tuple(cautions),
             objections=(*objections, *of_control(self.assay_sensitivity, shown=False)),
             basis=(*of_control(self.assay_sensitivity, shown=True), *basis),

@@ -45,7 +45,9 @@ def _without_strays(
     )
     typical = periods.groupby(["drug", "treatment"])["peak"].median()
     top = typical[typical > 0].groupby("drug").max()
-    periods["share"] = (periods["stray"] / periods["drug"].map(top).fillna(top.min())).fillna(0)
+    # If all the drug is where none should be, the labels may be the wrong way round.
+    scale = periods["drug"].map(top).fillna(top.min() if len(top) else conc.max())
+    periods["share"] = (periods["stray"] / scale).fillna(0)
     tainted = periods["share"] > TRACE
     if tainted.any() and rule != "keep":
         found = f"{tainted.sum()} ({occasions_named(periods[tainted])})"

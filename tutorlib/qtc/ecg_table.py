@@ -39,7 +39,10 @@ class ColumnNames(NamedTuple):
         """With the defaults that depend on the table, such as those from `ecgs_from_adam`."""
         for option, name in self._asdict().items():
             if pd.api.types.is_list_like(name):
-                raise TutorlibError(f"{option}= takes one column. Join {listed(name)} into one.")
+                how = ", with a row for each ECG" * (option in ("qt", "rr", "hr", "qtc", "change"))
+                raise TutorlibError(
+                    f"{option}= takes one column. Join {listed(name)} into one{how}."
+                )
         offered: dict[str, Any] = dict(data.attrs.get("columns", {}))
         if recorrect and self.qt in data:
             offered.pop("qtc", None)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from tutorlib.checks import finite_number, one_of, proportion
+from tutorlib.errors import TutorlibError
 from tutorlib.qtc import exposure, units
 from tutorlib.qtc.analysis import ConcentrationQtc
 from tutorlib.qtc.by_time import QtcByTime, select_control, sensitivity_by_time
@@ -87,7 +88,13 @@ def concentration_qtc(
     if positive_control is not None:
         control = select_control(changes, positive_control, exposure_checked)
         if control_times is None and (control.rows["conc"] > 0).any():
-            sensitivity = _sensitivity(analyse(control, None, "linear"))
+            try:
+                sensitivity = _sensitivity(analyse(control, None, "linear"))
+            except TutorlibError as error:
+                raise TutorlibError(
+                    f"For the positive control: {error} With control_times=, it is tested by time "
+                    "and needs no concentrations."
+                ) from None
         else:
             sensitivity = sensitivity_by_time(control, level, control_times)
     return analyse(selection, sensitivity, shape)

@@ -10,7 +10,7 @@ from tutorlib.errors import TutorlibError
 from tutorlib.qtc import assumptions, exposure
 from tutorlib.qtc.by_time import QtcByTime
 from tutorlib.qtc.model import EffectModel, analytes
-from tutorlib.qtc.record import listed
+from tutorlib.qtc.record import listed, moment
 from tutorlib.results import number
 
 CLEAR_LOOP = 0.98  # the confidence level at which a loop overrules the line
@@ -55,8 +55,8 @@ def _contradicted(model: EffectModel, by_time: QtcByTime) -> Iterator[Missed]:
         else:
             continue
         seen = (
-            f"On {name}, the mean effect at {peak['time']:g} h is {number(peak['ddqtc'])} ms, "
-            f"with an upper limit of {number(reach)}."
+            f"On {name}, the mean effect at {moment(peak['time'])} is "
+            f"{number(peak['ddqtc'])} ms, with an upper limit of {number(reach)}."
         )
         days = _days_gone(own)[own["conc"].fillna(0).idxmax()]
         yield _in_proportion(model, name, days, reach, threshold, seen, why)

@@ -99,6 +99,12 @@ def listed(items: Iterable[object], separator: str = ", ", most: int = 8) -> str
     return separator.join(names[:most] + ["..."] * (len(names) > most))
 
 
+def moment(hours: float) -> str:
+    """A time since the first dose, with its day if that is a later one."""
+    day, clock = divmod(hours, 24)
+    return f"{hours:g} h" + f" ({clock:g} h into day {day + 1:g})" * bool(day > 0 and clock)
+
+
 def occasions_named(rows: pd.DataFrame) -> str:
     ids = rows.groupby("treatment", sort=False)["id"].unique()
     return "subject " + listed((f"{listed(who)} on {name}" for name, who in ids.items()), "; ")

@@ -15,7 +15,7 @@ from tutorlib.qtc.peaks import placebo_alongside
 from tutorlib.qtc.people import design_of, less_placebo, paired_treatments
 from tutorlib.qtc.record import Doubt, StudyRecord, listed, occasions_named
 from tutorlib.qtc.samples import with_ecgs
-from tutorlib.qtc.treatments import UNNAMED, as_list, folded, stated_doses
+from tutorlib.qtc.treatments import UNNAMED, as_list, folded, looks_like_placebo, stated_doses
 from tutorlib.results import count, number
 from tutorlib.tables.columns import column
 
@@ -76,6 +76,10 @@ class Selection:
         if len(unstated := doses.index[doses.isna()]):
             verb = "is" if len(unstated) == 1 else "are each"
             found.append(f"{listed(unstated, most=99)} {verb} one dose, not several")
+        placebos = self.rows["treatment"][self.rows["active"] == 0].unique()
+        coded = [name for name in placebos if not looks_like_placebo(name)]
+        if coded and not (self.rows["conc"] > 0).any():
+            found.append(f"placebo is {listed(coded)}")
         if most := self.record.unproven_replicates:
             found.append(f"ECGs that share a time (up to {most}) are from one day")
         if name := self.record.unproven_change:

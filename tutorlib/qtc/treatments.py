@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -111,6 +112,10 @@ def says(label: str, words: str) -> bool:
     return bool(re.search(rf"\b(?:{words})\b", label, re.IGNORECASE))
 
 
+def looks_like_placebo(label: str) -> bool:
+    return bool(re.search(r"(?i)placebo|\bpbo\b", label)) or amount(label) == 0
+
+
 def is_single_dose(label: str, every: Iterable[str]) -> bool:
     """Whether a label says so, or gives only an amount where others of `every` give a regimen."""
     if says(label, _REPEATED):
@@ -143,11 +148,16 @@ def with_doses(ecgs: pd.DataFrame, doses: pd.Series) -> pd.Series:
     given = labels(doses)
     period = given.mask(given == "0").groupby([ecgs["id"], ecgs["treatment"], ecgs["period"]])
     given = period.transform("first").where(period.transform("nunique") == 1, given)
-    named = [
-        f"{treatment} {dose}" if isinstance(treatment, str) and isinstance(dose, str) else None
-        for treatment, dose in zip(ecgs["treatment"], given, strict=True)
-    ]
+    named = [_with_dose(*pair) for pair in zip(ecgs["treatment"], given, strict=True)]
     return ecgs["treatment"].where(ecgs["active"] == 0, named)
+
+
+@lru_cache(maxsize=1000)
+def _with_dose(label: object, dose: object) -> str | None:
+    if not (isinstance(label, str) and isinstance(dose, str)):
+        return None
+    is_stated = amount(label) == amount(dose) and not _AMOUNT.sub("", dose).strip("0123456789.")
+    return label if is_stated else f"{label} {dose}"
 
 
 def _check_not_sequences(known: list[str], name: str) -> None:
@@ -165,11 +175,7 @@ def _check_not_sequences(known: list[str], name: str) -> None:
 def _placebos(known: list[str], placebo: object, name: str) -> list[str]:
     wanted = [folded(each) for each in as_list(placebo)]
     found = [each for each in known if {folded(each), folded(drug_name(each))} & set(wanted)]
-    similar = [
-        each
-        for each in known
-        if each not in found and (re.search(r"(?i)placebo|\bpbo\b", each) or amount(each) == 0)
-    ]
+    similar = [each for each in known if each not in found and looks_like_placebo(each)]
     if len(found + similar) > 1 and similar and not pd.api.types.is_list_like(placebo):
         raise TutorlibError(
             f"In column {name!r}, is {similar[0]!r} a placebo? List the labels that include no "
