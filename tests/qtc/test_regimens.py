@@ -192,3 +192,26 @@ def test_a_twice_daily_cohort_that_stops_would_have_accumulated_more_than_a_dail
 
     left_after_a_day = 1 - 1 / factor("QD")
     assert factor("BID") == factor("q12h") == pytest.approx(1 / (1 - left_after_a_day**0.5))
+
+
+@pytest.mark.parametrize(
+    ("label", "other", "is_covered"),
+    [
+        ("100 mg BID", "400 mg", False),
+        ("100 mg", "400 mg", False),
+        ("100 mg BID", "400 mg QD", False),
+        ("100 mg BID", "400 mg BID", True),
+    ],
+)
+def test_only_a_dose_given_as_long_and_as_often_covers_one_with_no_samples(
+    label, other, is_covered
+):
+    table = simulate("multiple doses", 1, 0, per_arm=6).table
+    is_low = table["treatment"] == "100 mg"
+    table["conc"] = table["conc"].mask(is_low)
+    table["qt"] += 12 * is_low * (table["day"] > 1)
+    if other == "400 mg":
+        table = table.query("treatment != '400 mg' or day == 1")
+    table = table.replace({"100 mg": label, "400 mg": other})
+    objections = analyse(table, day="day", exposure_checked=other).verdict().objections
+    assert any("does not cover" in each for each in objections) != is_covered

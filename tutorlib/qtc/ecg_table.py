@@ -189,7 +189,10 @@ def with_qtc(
         record.correction = f"QT was corrected by {name} (exponent {record.exponent:.3f})."
         ecgs["qtc"] = correction.correct_qt(ecgs["qt"], ecgs["rr"], record.exponent)
     elif str(method).casefold() != "fridericia":
-        raise TutorlibError(f"Column {source!r} is corrected already, so take out correction=.")
+        raise TutorlibError(
+            f"Column {source!r} is corrected already, so take out correction=. Another correction "
+            "needs QT itself, in qt=."
+        )
     else:
         what, parameters = (
             "its change is" if names.change else "is",

@@ -16,6 +16,7 @@ from tutorlib.qtc.peaks import (
     LOST_BELOW,
     expected_profiles,
     filled_profiles,
+    last_profiles,
     missed_by_all,
     missed_by_some,
     missed_on_later_days,
@@ -23,7 +24,7 @@ from tutorlib.qtc.peaks import (
     placebo_alongside,
 )
 from tutorlib.qtc.record import Doubt, listed, vouch_for
-from tutorlib.qtc.treatments import doses_a_day, is_single_dose, stated_doses
+from tutorlib.qtc.treatments import doses_a_day, is_minor, is_single_dose, stated_doses
 from tutorlib.results import number
 
 UNIT_GAP = 20  # no smaller ratio between neighbouring subjects' peaks is taken for another unit
@@ -74,7 +75,8 @@ def doubts(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Doubt]:
     for key, own in active.groupby("treatment"):
         name = str(key)
         if name not in highest:
-            is_low = doses[name] <= doses[highest.index].max() / 4
+            days = last_profiles(active)
+            is_low = is_minor(name, doses, highest.index[days[highest.index] >= days[name]])
             reason = f"It does not cover {name}, which has no measured concentration above zero."
             found.append(Doubt(name, 1 if is_low else np.inf, reason))
             continue
@@ -160,7 +162,7 @@ def _cut_short(rows: pd.DataFrame, analyte: str) -> list[Doubt]:
         else:
             # A single dose's tail is followed at 36, 48 or 72 h. Other hours suggest a new dose.
             later = later[(later["time"] % 12 != 0) & (later["time"] > 24)]
-            if later["id"].nunique() < 3 or doses[name] <= doses.max() / 4:
+            if later["id"].nunique() < 3 or is_minor(name, doses, doses.index):
                 continue
             factor, why = np.inf, f"the study goes on with {listed(later['treatment'].unique())}"
         before = own["time"][own["time"] < later["time"].max()].max()
@@ -197,7 +199,7 @@ def _out_of_order(active: pd.DataFrame, analyte: str, doses: pd.Series) -> list[
     """High doses whose Cmax is far below a lower dose's, as when a dilution is not allowed for."""
     found, measured = [], active[["id", "treatment", "time", analyte]][active[analyte] > 0]
     ends = measured.groupby("treatment")["time"].max()
-    for name in ends.index[doses[ends.index] > doses[ends.index].max() / 4]:
+    for name in (each for each in ends.index if not is_minor(each, doses, ends.index)):
         # Over the same days, since a lower dose may go on and accumulate.
         highest = cmax(measured[measured["time"] <= max(ends[name], 24)], analyte)
         lower = highest[doses[highest.index].between(0, doses[name], inclusive="neither")]

@@ -22,6 +22,13 @@ def on_schedule(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[rows.groupby("time")["id"].transform("nunique") > 1]
 
 
+def last_profiles(rows: pd.DataFrame) -> pd.Series:
+    """Each treatment's last day with more than two times, or else day 1."""
+    days = np.ceil(rows["time"] / 24)
+    is_profile = rows["time"].groupby([rows["treatment"], days]).transform("nunique") > 2
+    return days.where(is_profile, 1).groupby(rows["treatment"]).max()
+
+
 def placebo_alongside(rows: pd.DataFrame, treatment: str) -> pd.DataFrame:
     """The placebo rows on this dose's schedule. Pooled cohorts may end days sooner or later."""
     placebo, own = rows[rows["active"] == 0], rows[rows["treatment"] == treatment]

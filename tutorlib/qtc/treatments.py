@@ -131,6 +131,17 @@ def stated_doses(names: Iterable[str]) -> pd.Series:
     return doses * np.nan if counted and not _AMOUNT.search(str(doses.index[0])) else doses
 
 
+def is_minor(label: str, doses: pd.Series, among: Iterable[str]) -> bool:
+    """Whether another is four times this dose, and is repeated too. `doses` has all the amounts."""
+    is_single = is_single_dose(label, doses.index)
+    return any(
+        doses[other]
+        >= 4 * doses[label] * np.fmax(1, doses_a_day(label) / np.fmax(1, doses_a_day(other)))
+        for other in among
+        if is_single or not is_single_dose(other, doses.index)
+    )
+
+
 def treatments(data: pd.DataFrame, name: str, placebo: object, dose: str | None) -> pd.DataFrame:
     """Each row's drug, its treatment (the drug at one dose), and whether that is active."""
     label = labels(column(data, name))

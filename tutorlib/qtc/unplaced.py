@@ -9,6 +9,7 @@ from tutorlib.qtc.record import OCCASION, StudyRecord, listed
 
 MOST_UNLABELLED = 0.02  # of the ECGs after the dose
 SUSPECT_RISE = 5  # ms above baseline, in ECGs that have no time
+NEEDED = {"id": "subject", "treatment": "treatment or dose", "period": "period", "day": "day"}
 LEAST_SD = 0.2  # of log Cmax between subjects
 
 
@@ -24,8 +25,9 @@ def placed(
     lost = unlabelled & measured & (ecgs["time"] > 0)
     has_highest = ecgs["conc"][lost].max() > ecgs["conc"][~unlabelled].max()
     if has_highest or lost.sum() > MOST_UNLABELLED * (ecgs["stage"] == "dosed").sum():
+        blank = (word for name, word in NEEDED.items() if ecgs[name][lost].isna().any())
         raise TutorlibError(
-            f"ECGs after the dose whose subject, treatment, dose, period or day is missing: "
+            f"ECGs after the dose whose {listed(blank, ' or ')} is missing: "
             f"{lost.sum()} (data rows {listed(ecgs.index[lost] + 1)}). They may be the highest "
             "dose's, so fill those cells in, or take the rows out."
         )

@@ -86,7 +86,8 @@ class Verdict(ShownAsSummary):
         if not self.conf_high < self.threshold:
             return f"{text} The upper limit is not below {self.threshold:g} ms."
         ending = ", but that does not settle it." if self.objections else "."
-        return f"{text} The upper limit is below {self.threshold:g} ms{ending}"
+        just = "just " * (number(self.conf_high) == number(self.threshold))
+        return f"{text} The upper limit is {just}below {self.threshold:g} ms{ending}"
 
     @property
     def lines(self) -> tuple[str, ...]:

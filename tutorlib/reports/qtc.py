@@ -131,7 +131,8 @@ def _model(page: Page, analysis: ConcentrationQtc) -> None:
     if analysis.model.mixtures:
         facts["Effect"] += (
             " The metabolite adds its own term, in each dose's proportion to the parent. At any"
-            " other concentration, it is in the least favourable of those proportions."
+            " other concentration, or if it was not measured on a dose's last day, it is in the"
+            " least favourable of those proportions."
         )
     if fit.singular:
         facts["Boundary"] = for_readers(fit.boundary_note)
