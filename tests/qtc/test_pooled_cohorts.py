@@ -226,3 +226,30 @@ def test_a_parallel_cohort_beside_a_crossover_is_compared_with_everyones_placebo
     expected = [panel.time_course(), parallel.time_course().query("treatment == '400 mg'")]
     pd.testing.assert_frame_equal(mixed.time_course(), pd.concat(expected, ignore_index=True))
     assert mixed.design == "crossover" and "On 400 mg, the mean" in mixed.verdict().objections[0]
+
+
+def with_an_open_cohort(days):
+    """Simulated, with no effect. Only the single doses have placebo, and go on to 48 h."""
+    single = simulate("ascending doses", 1, 0).table.assign(day=1)
+    tail = single.query("time == 24").eval("conc = conc / 7").assign(time=48)
+    week = simulate("multiple doses", 2, 0, doses=(100,), days=days).table
+    week = week.query("treatment != 'Placebo'").eval("subject = subject + 100")
+    return pd.concat([single, tail, week.assign(treatment="100 mg QD")], ignore_index=True)
+
+
+def test_a_steady_state_with_no_placebo_does_not_pass_under_a_higher_single_dose():
+    table = with_an_open_cohort((1, 7))
+    assert "day 7 has no placebo" in analyse(table, day="day").verdict().objections[0]
+    assert analyse(table.query("day == 1"), day="day").verdict().excluded
+
+
+def test_a_trough_just_before_a_dose_lacks_no_peak():
+    table = with_an_open_cohort((1, 4, 7)).query("day != 4 or time == 0")
+    table = table.assign(time=table["time"].mask(table["day"] == 4, -0.5))
+    assert "concentrations are missing" not in " ".join(analyse(table, day="day").notes)
+
+
+def test_the_verdict_counts_what_a_filter_took_out():
+    changes = tl.qtc_changes(simulate("parallel", 1).table)
+    verdict = tl.concentration_qtc(changes.query("id != 40")).verdict()
+    assert "taken out after qtc_changes: 9." in repr(verdict) and "Nothing" not in repr(verdict)

@@ -12,6 +12,7 @@ from scipy.special import stdtrit
 
 from tutorlib.errors import TutorlibError
 from tutorlib.qtc.correction import EXPONENTS, correct_qt
+from tutorlib.qtc.record import moment
 from tutorlib.results import Estimate, Table, number
 
 HEART_RATE_LIMIT = 10  # bpm
@@ -178,9 +179,9 @@ def hysteresis_finding(peaks: pd.DataFrame, cmax: pd.Series) -> Finding:
     if np.isnan(shown["loop_low"]):
         interval = "too few subjects for an interval"
     text = (
-        f"On {shown['treatment']}, mean concentration peaks at {shown['conc_peak']:g} h and the "
-        f"mean effect at {shown['effect_peak']:g} h. The loop measures {shown['loop']:.1f} ms "
-        f"({interval})."
+        f"On {shown['treatment']}, mean concentration peaks at {moment(shown['conc_peak'])} and "
+        f"the mean effect at {moment(shown['effect_peak'])}. The loop measures "
+        f"{shown['loop']:.1f} ms ({interval})."
     )
     if len(late):
         text += " If the effect lags, a model with no delay understates it."

@@ -260,7 +260,8 @@ def _subtract_placebo(changes: pd.DataFrame, record: StudyRecord) -> str:
     others = changes["treatment"][active & ~changes["treatment"].isin(paired)].unique()
     if paired and len(others):
         record.notes.append(
-            f"On {listed(others, most=99)}, where most have none, it subtracts the placebo mean."
+            f"On {listed(others, most=99)}, where most have no placebo period, it subtracts "
+            "the group's mean."
         )
     if count := (active & changes["dqtc"].notna() & changes["ddqtc"].isna()).sum():
         record.notes.append(f"Time points on drug with no placebo to match: {count}.")

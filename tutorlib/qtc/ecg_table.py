@@ -194,10 +194,8 @@ def with_qtc(
             "needs QT itself, in qt=."
         )
     else:
-        what, parameters = (
-            "its change is" if names.change else "is",
-            data.attrs.get("parameters", {}),
-        )
+        what = "its change is" if names.change else "is"
+        parameters = data.attrs.get("parameters", {})
         where = f"ADEG's {parameters[source]}" if source in parameters else f"column {source!r}"
         record.correction = f"QTc was corrected beforehand, and {what} taken from {where}."
         if names.change:

@@ -77,9 +77,9 @@ def concentration_qtc(
         model.contrast({"active": 1})  # refuses a bad method now, not at the first question
         by_time = QtcByTime(selection, level, finite_number("threshold", threshold), control)
         unit_shown = unit or known_unit
-        needs = "concentration" + " of the drug, or none of the metabolite" * (
-            len(analytes(rows)) > 1
-        )
+        needs = "concentration"
+        if len(analytes(rows)) > 1:
+            needs += " of the drug, or none of the metabolite"
         basis = selection.basis(data, model.cmax, unit_shown, needs)
         objections = Objections(model, by_time, doubts)
         return ConcentrationQtc(model, by_time, unit_shown, objections, basis)

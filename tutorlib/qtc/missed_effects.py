@@ -10,6 +10,7 @@ from tutorlib.errors import TutorlibError
 from tutorlib.qtc import assumptions, exposure
 from tutorlib.qtc.by_time import QtcByTime
 from tutorlib.qtc.model import EffectModel, analytes
+from tutorlib.qtc.peaks import last_profiles
 from tutorlib.qtc.record import listed, moment
 from tutorlib.results import number
 
@@ -25,7 +26,8 @@ class Missed(NamedTuple):
 
 def missed_effects(model: EffectModel, by_time: QtcByTime) -> list[Missed]:
     drifting = _drifting(model, by_time.threshold)
-    return [*_contradicted(model, by_time), *drifting, *_unwatched(model, by_time)]
+    unseen = [*_unwatched(model, by_time), *_uncontrolled(model)]
+    return [*_contradicted(model, by_time), *drifting, *unseen]
 
 
 def _contradicted(model: EffectModel, by_time: QtcByTime) -> Iterator[Missed]:
@@ -135,6 +137,25 @@ def _unwatched(model: EffectModel, by_time: QtcByTime) -> Iterator[Missed]:
                 f"On {name}, there are no usable ECGs at {listed(due[lost])} h, where a delayed "
                 "effect or a metabolite's would show. "
                 + by_time.selection.advice_on_lost(name, due[lost]),
+            )
+
+
+def _uncontrolled(model: EffectModel) -> Iterator[Missed]:
+    """Later days of dosing with no placebo, on which an effect could grow unseen."""
+    if model.has_placebo.all():
+        return
+    data, cmax = model.data, model.cmax
+    days = last_profiles(data).reindex(cmax.index)
+    matched = last_profiles(data[model.has_placebo]).reindex(cmax.index, fill_value=1)
+    for name, day in days[days > matched].items():
+        conc = data[data["treatment"] == name].groupby("time")["conc"].mean()
+        is_dosed = (conc.diff()[np.ceil(conc.index / 24) == day] > 0).any()
+        if is_dosed and not (matched[cmax >= cmax[name]] >= day).any():
+            yield Missed(
+                cmax[name] / 2,
+                f"On {name}, day {day:g} has no placebo to compare with, so an effect that grows "
+                "over the days would not show. For a verdict on the earlier days alone, take out "
+                "those that placebo lacks.",
             )
 
 

@@ -234,6 +234,11 @@ class EffectModel:
         return self.reshaped if self.levels_off else None
 
     @cached_property
+    def has_placebo(self) -> pd.Series:
+        """Which of `data` are at a time that placebo has. Other times absorb the effect."""
+        return self.data.groupby("time")["active"].transform("min") == 0
+
+    @cached_property
     def conc_range(self) -> tuple[float, float]:
         conc = self.data["conc"][self.data["active"] == 1]
         return float(conc.min()), float(conc.max())

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from tutorlib.qtc.by_time import QtcByTime
 from tutorlib.qtc.meals import unlike_in_meals
@@ -135,16 +134,11 @@ class Objections:
         then = f"Without {listed(self._unlike[0])}, the upper limit would be {number(limit)} ms."
         return [f"{self._meals} {then}"] * bool(limit >= self.by_time.threshold)
 
-    @cached_property
-    def _has_placebo(self) -> pd.Series:
-        return self.model.data.groupby("time")["active"].transform("min") == 0
-
     @property
     def _unmatched(self) -> str:
-        """Times with no placebo, where the model takes what the doses share for the time's own."""
-        times = np.unique(on_schedule(self.model.data[~self._has_placebo])["time"])
-        reason = f"Placebo has no ECGs at {listed(times)} h, so they only compare doses."
-        return reason if len(times) else ""
+        times = np.unique(on_schedule(self.model.data[~self.model.has_placebo])["time"])
+        then = "so the model cannot tell the drug's effect from the time's"
+        return f"Placebo has no ECGs at {listed(times)} h, {then}." if len(times) else ""
 
     @cached_property
     def _unlike(self) -> tuple[list[str], str]:
@@ -184,7 +178,7 @@ class Objections:
     @cached_property
     def _upheld(self) -> list[tuple[str, str]]:
         model, found = self.model, []
-        reach = REACH * model.data["conc"][self._has_placebo].max()
+        reach = REACH * model.data["conc"][model.has_placebo].max()
         doubts = [each for each in self.doubts if not each.hidden_ms]
         for name in model.cmax.index[model.cmax > reach]:
             has_ecgs = model.cmax[name] <= REACH * model.data["conc"].max()

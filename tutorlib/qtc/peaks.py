@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tutorlib.qtc.record import Doubt, listed, vouch_for
+from tutorlib.qtc.timeline import PREDOSE_HOURS
 from tutorlib.qtc.treatments import is_single_dose
 
 LOST_BELOW = 20  # a sample this many times lower than expected stands for a missing one
@@ -113,8 +114,8 @@ def missed_by_all(
             if day == 0 and seen.idxmax() == times[0] > LATE_HOURS and len(seen) > 2:
                 times = np.r_[times[0] / 2, times]
             lacking, top = _beside_peak(seen, times)
-            if day > 0 and len(seen) == 1 and seen.index[0] % 24 == 0 and len(lacking) < 3:
-                continue  # the tail of the day before
+            if day > 0 and (-seen.index % 24 <= PREDOSE_HOURS).all() and len(lacking) < 3:
+                continue  # only troughs, or the tail of the day before
         if (factor := np.exp(top - profile.max())) >= 1.02:
             # Zeros after the drug has appeared are in the fit, where they flatten the line.
             zeros = wide.reindex(columns=lacking[lacking > profile.index[0]]).eq(0).any(axis=None)

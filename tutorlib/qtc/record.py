@@ -55,6 +55,7 @@ class StudyRecord:
     unassayed_baseline: bool = False  # neither a day nor a sample shows it to be free of drug
     unproven_replicates: int = 0  # the most ECGs averaged with nothing to show that they are
     uncounted_outliers: list[list[str]] = field(default_factory=list)  # treatment and subject
+    n_rows: int = 0  # as made, to notice a filter
     notes: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
@@ -64,7 +65,9 @@ class StudyRecord:
             self.left_out.append(f"{what}: {count}{f' ({which})' if which else ''}.")
 
     def as_column(self, n_rows: int) -> pd.Categorical:
-        return pd.Categorical.from_codes([0] * n_rows, [json.dumps(asdict(self))])
+        return pd.Categorical.from_codes(
+            [0] * n_rows, [json.dumps(asdict(self) | {"n_rows": n_rows})]
+        )
 
     @classmethod
     def of(cls, changes: pd.DataFrame) -> "StudyRecord":
@@ -90,6 +93,8 @@ class StudyRecord:
         whole.uncounted_outliers = [pair for part in parts for pair in part.uncounted_outliers]
         whole.notes = list(dict.fromkeys(note for part in parts for note in part.notes))
         whole.left_out = [line for part in parts for line in part.left_out]
+        filtered = max(sum(part.n_rows for part in parts) - len(changes), 0)
+        whole.leave_out("Time points taken out after qtc_changes", filtered)
         whole.doubts = [Doubt(*doubt) for part in parts for doubt in part.doubts]
         return whole
 
