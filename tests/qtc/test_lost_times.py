@@ -197,3 +197,14 @@ def test_a_day_after_the_last_dose_that_placebo_lacks_comes_with_advice_that_wor
     whole, cut = (tl.qtc_changes(each, day="day") for each in (table, table.query("day < 8")))
     assert "take them out of every arm" in tl.qtc_by_time(whole).verdict().objections[0]
     assert tl.qtc_by_time(cut).verdict().excluded
+
+
+def test_samples_timed_by_the_clock_are_refused():
+    table = simulate("parallel", 1, 0).table
+    samples = table[["subject", "time", "conc"]].drop_duplicates()
+    late = np.random.default_rng(0).integers(0, 4, len(samples)) / 60 * (samples["time"] > 0)
+    with pytest.raises(TutorlibError, match="a few minutes from ECGs.*nominal"):
+        analyse(table.drop(columns="conc"), samples=samples.assign(time=samples["time"] + late))
+    one_late = samples["time"] + 0.05 * (samples.index == samples.index[-3])
+    verdict = analyse(table.drop(columns="conc"), samples=samples.assign(time=one_late)).verdict()
+    assert verdict.excluded and "(subject 42 on 400 mg; at 8 h)" in repr(verdict)

@@ -70,3 +70,11 @@ def test_a_column_of_heart_rates_beside_a_ready_made_qtc_is_checked(name):
     assert "still depends on RR" in verdict(table).objections[0]
     for unread in (verdict(table, ignore=name), verdict(table.assign(**{name: 16}))):
         assert "leaves heart rate alone" in repr(unread)
+
+
+def test_two_people_under_one_id_are_not_taken_for_a_corrected_qt():
+    table = (
+        simulate("crossover", 0).table.eval("panel = subject % 2").eval("subject = subject // 2")
+    )
+    with pytest.raises(tl.TutorlibError, match="cohort='panel'"):
+        tl.qtc_changes(table)

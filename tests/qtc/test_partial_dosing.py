@@ -51,7 +51,7 @@ def test_a_dropouts_first_day_is_no_part_of_the_last_days_cmax():
     peaks = table.query("treatment == '400 mg' and day == 7").groupby("subject")["conc"].max()
     analysis = analyse(table, day="day")
     assert analysis.cmax["400 mg"] == pytest.approx(np.exp(np.log(peaks).mean()))
-    assert ", from 3 of them)" in repr(analysis.verdict())
+    assert ", from the samples of 3)" in repr(analysis.verdict())
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -139,7 +139,7 @@ def test_a_time_that_the_baseline_day_lacks_is_named_as_such():
     day_before["qt"] += np.random.default_rng(0).normal(0, 4, len(day_before))
     changes = tl.qtc_changes(pd.concat([table, day_before]), day="day", baseline_day=-1)
     said = repr(tl.qtc_by_time(changes).verdict())
-    assert "baselines are missing" in said and "except for a time that its day lacks" in said
+    assert "baselines are missing" in said and "used only for a time it lacks" in said
 
 
 def test_a_single_dose_is_not_compared_with_a_lower_one_that_accumulates():
@@ -253,3 +253,13 @@ def test_the_verdict_counts_what_a_filter_took_out():
     changes = tl.qtc_changes(simulate("parallel", 1).table)
     verdict = tl.concentration_qtc(changes.query("id != 40")).verdict()
     assert "taken out after qtc_changes: 9." in repr(verdict) and "Nothing" not in repr(verdict)
+
+
+def test_a_parallel_studys_slopes_do_not_take_the_placebo_means_error_for_a_difference():
+    table = simulate("parallel", 1, doses=(100, 400), per_arm=30, on_placebo=3).table
+    changes = tl.qtc_changes(table)
+    is_placebo = changes["active"] == 0
+    # An error of 4 ms around the peak, as three on placebo may have by chance.
+    astray = changes.assign(dqtc=changes["dqtc"] + 4 * is_placebo * changes["time"].between(2, 6))
+    before, after = (tl.concentration_qtc(t).within_between().iloc[-1] for t in (changes, astray))
+    assert abs(after["estimate"] - before["estimate"]) < before["std_error"] / 2

@@ -184,6 +184,7 @@ def qtc_changes(
     others = data.loc[ecgs.index, ~data.columns.isin([*names, *ignored, SAMPLE_ONLY])]
     evening_doses.check_columns(ecgs, others)
     check_replicates(ecgs, others, record)
+    ecg_table.check_corrected_once(ecgs, names, record)
     if names.change and not (change_checked or given_changes.is_proven(ecgs, others, names.change)):
         record.unproven_change = names.change
     record.unproven_baseline = names.baseline or ""

@@ -65,14 +65,7 @@ def power_of_rr(drug_free: pd.DataFrame, name: str) -> tuple[float, float]:
 
 
 def exponent_for(correction: str | float, drug_free: pd.DataFrame, qt: str) -> tuple[float, str]:
-    """The exponent of RR, and the correction's name. A column that is QTc already is refused."""
-    slope, std_error = power_of_rr(drug_free, "qt")
-    flat = slope < HALFWAY / 2 and slope + 3 * std_error < 0.25
-    if correction != 0 and (flat or ("qtc" in str(qt).casefold() and not slope > HALFWAY)):
-        raise TutorlibError(
-            f"Column {qt!r} looks corrected already: without drug, it does not lengthen with RR as "
-            f"QT does. Name it with qtc={qt!r} in place of qt=, so that it is not corrected twice."
-        )
+    """The exponent of RR, and the correction's name."""
     if not isinstance(correction, str):
         if not 0 <= finite_number("correction", correction) <= 1:
             raise TutorlibError(f"The exponent must lie between 0 and 1, not {correction!r}.")
@@ -80,12 +73,24 @@ def exponent_for(correction: str | float, drug_free: pd.DataFrame, qt: str) -> t
     name = one_of("correction", correction.casefold(), [*EXPONENTS, "study"])
     if name in EXPONENTS:
         return EXPONENTS[name], f"{name.title()}'s formula"
-    if not 0 < slope < 1:
+    if not 0 < (slope := power_of_rr(drug_free, "qt")[0]) < 1:
+        check_uncorrected(drug_free, qt)
         raise TutorlibError(
             "Heart rate varies too little within the subjects' drug-free ECGs to fit a correction. "
             "Use correction='fridericia'."
         )
     return slope, "a power of RR fitted to the study's drug-free ECGs"
+
+
+def check_uncorrected(drug_free: pd.DataFrame, qt: str) -> None:
+    """A QTc that is corrected again would hide the effect of a drug that slows the heart."""
+    slope, std_error = power_of_rr(drug_free, "qt")
+    flat = slope < HALFWAY / 2 and slope + 3 * std_error < 0.25
+    if flat or ("qtc" in str(qt).casefold() and not slope > HALFWAY):
+        raise TutorlibError(
+            f"Column {qt!r} looks corrected already: without drug, it does not lengthen with RR as "
+            f"QT does. Name it with qtc={qt!r} in place of qt=, so that it is not corrected twice."
+        )
 
 
 def check_corrected(drug_free: pd.DataFrame, qtc: str) -> None:

@@ -77,10 +77,18 @@ class QtcDiagnostics:
 
     @cached_property
     def split_fit(self) -> LinearMixedFit:
-        """The model of placebo-corrected changes with a within- and a between-subject slope."""
-        centre = self._corrected.groupby("id")["conc"].mean().mean()
-        split = within_between(self._corrected, "conc", by="id", reference=centre)
-        return fit_linear_mixed("ddqtc ~ within + between + (1 + within | id)", split)
+        """The model with a within- and a between-subject slope. In a crossover, it is of ddqtc."""
+        is_paired = self._corrected["treatment"].isin(self.by_time.selection.paired).all()
+        rows = self._corrected if is_paired else self.data[self.data["active"] == 1]
+        centre = rows.groupby("id")["conc"].mean().mean()
+        split = within_between(rows, "conc", by="id", reference=centre)
+        if is_paired:
+            return fit_linear_mixed("ddqtc ~ within + between + (1 + within | id)", split)
+        # Subtracting a group's mean would give everyone at a time the same error, so fit the times.
+        split = split[["within", "between"]].reindex(self.data.index, fill_value=0)
+        return fit_linear_mixed(
+            self.model.formula("between", varying="within"), self.data.join(split)
+        )
 
     def within_between(self, confidence_level: float = 0.95) -> Table:
         """The two slopes and their difference. The prespecified model takes them to be equal.

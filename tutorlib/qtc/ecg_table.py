@@ -203,10 +203,17 @@ def with_qtc(
             ecgs["qtc"] = ecgs["baseline"] + ecgs["dqtc"]
         else:
             ecgs["qtc"] = columns.interval(data, source, "QT", qt_unit)
-            correction.check_corrected(ecgs[drug_free], source)
     record.rr_noise = correction.replicate_noise(ecgs[ecgs["active"] == 0], "qtc")
     record.notes.append(record.correction)
     return ecgs
+
+
+def check_corrected_once(ecgs: pd.DataFrame, names: ColumnNames, record: StudyRecord) -> None:
+    """This reads the replicates' scatter, so they must be known to be replicates."""
+    if names.qtc:
+        correction.check_corrected(ecgs[~_on_drug(ecgs)], names.qtc)
+    elif record.exponent:
+        correction.check_uncorrected(ecgs[~_on_drug(ecgs)], names.qt)
 
 
 def _changes(data: pd.DataFrame, name: str, unit: str) -> np.ndarray:

@@ -107,16 +107,17 @@ class EffectModel:
             return f"the Emax model with{'' if self.period_effect else 'out'} a period effect"
         return "the model with a period effect" if self.period_effect else "the white paper's model"
 
-    def formula(self, *extra: str) -> str:
-        slopes = analytes(self.rows)
-        terms = ["active", self.term, *slopes[1:], *extra]
+    def formula(self, *extra: str, varying: str | None = None) -> str:
+        """With `extra` terms, and with `varying` in place of the concentration's."""
+        slopes, term = analytes(self.rows), varying or self.term
+        terms = ["active", term, *slopes[1:], *extra]
         if self.data["time"].nunique() > 1:
             terms.append("C(time)")
         if self.data["baseline"].notna().any():
             terms.append("centred_baseline")
         if "matched_baseline" in self.data:
             terms.append("matched_baseline")
-        terms.append(f"(1 + {self.term} | id)" if self.random_slope else "(1 | id)")
+        terms.append(f"(1 + {term} | id)" if self.random_slope else "(1 | id)")
         if self.random_slope and "metabolite" in slopes:
             terms.append("(0 + metabolite | id)")
         if self.period_effect:

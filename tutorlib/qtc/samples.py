@@ -15,6 +15,7 @@ from tutorlib.qtc.treatments import folded, text
 from tutorlib.tables.columns import column, is_missing, numeric_column
 
 SAMPLE_ONLY = "sample_only"  # the column that marks a row with no ECG
+MINUTES_LATE, MOST_MISTIMED = 10, 0.05
 TROUGH_HOURS = 1  # before a whole day from the dose
 
 
@@ -100,6 +101,7 @@ def join_samples(
     alone = distinct[~_among(distinct, at_ecg, shared)]
     whose = shared[: -len(when)]
     lacking = at_ecg[~matched & _among(at_ecg, distinct, whose)].drop_duplicates()
+    _check_nominal(alone[shared], lacking[shared], len(distinct))
     lacking = lacking[lacking[time] >= -PREDOSE_HOURS]  # earlier, there is no drug to sample
     lacking = lacking[lacking[day] >= (0 if (at_sample[day] == 0).any() else 1)] if day else lacking
     record.leave_out("Samples given twice, and used once", repeats.sum(), named(sampled[repeats]))
@@ -122,6 +124,19 @@ def join_samples(
     extra[SAMPLE_ONLY] = True
     joined = ecgs.assign(**{name: found[name] for name in values})
     return pd.concat([joined, extra], ignore_index=True) if len(extra) else joined
+
+
+def _check_nominal(alone: pd.DataFrame, lacking: pd.DataFrame, n_samples: int) -> None:
+    """Many samples minutes away from ECGs that have none were timed by the clock."""
+    *whose, time = alone
+    pairs = alone.merge(lacking.rename(columns={time: "_due"}), on=whose)
+    near = pairs[(pairs[time] - pairs["_due"]).abs() <= MINUTES_LATE / 60]
+    if len(near) > max(2, MOST_MISTIMED * n_samples):
+        raise TutorlibError(
+            f"Samples a few minutes from ECGs that have none: {len(near)}, such as one at "
+            f"{near[time].iloc[0]:g} h for {near['_due'].iloc[0]:g} h. Give the samples the ECGs' "
+            "nominal (scheduled) times."
+        )
 
 
 def _keys(table: pd.DataFrame, names: list[str], time: str, day: str | None) -> pd.DataFrame:

@@ -42,7 +42,7 @@ class Selection:
         arms = [
             f"{name} ({count(n, 'subject')}"
             + (f", Cmax {number(cmax[name])} {unit}".rstrip() if name in cmax else "")
-            + (f", from {peaks[name]} of them" if name in cmax and peaks[name] < n else "")
+            + (f", from the samples of {peaks[name]}" if name in cmax and peaks[name] != n else "")
             + ")"
             for (_, name), n in sorted(subjects.items(), key=lambda arm: cmax.get(arm[0][1], 0))
         ]
@@ -51,9 +51,9 @@ class Selection:
         unused = with_ecgs(self.rows).drop(used.index, errors="ignore")
         for what, lacks in (("usable ECG or baseline", True), (needs, False)):
             if len(rows := unused[unused["dqtc"].isna() == lacks]):
-                left_out.append(
-                    f"Time points left out with no {what}: {len(rows)} ({occasions_named(rows)})."
-                )
+                which, times = occasions_named(rows), np.unique(rows["time"])
+                which += f"; at {listed(times)} h" * (len(times) < 4)
+                left_out.append(f"Time points left out with no {what}: {len(rows)} ({which}).")
         if self.record.left_out:
             left_out.append(f"From the whole table: {' '.join(self.record.left_out)}")
         trusted = f"The exposure on {listed(sorted(self.checked), most=99)} is taken on trust."

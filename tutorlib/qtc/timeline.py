@@ -110,7 +110,8 @@ def in_hours(table: pd.DataFrame, name: str, unit: str | None) -> pd.DataFrame:
             raise TutorlibError(
                 f"Column {name!r} has {listed(map(repr, unread))}, but time= needs the time from "
                 "the dose, such as 1.5, '30 min', '2 h' or 'Pre-dose'. Give days in a column of "
-                "their own, with day=, and take out screening or unscheduled rows."
+                "their own, with day=, and take out screening rows. Leave an unscheduled ECG's "
+                "time empty, so that it is still checked for outliers."
             )
     later = np.unique(bare[bare >= 15])
     if unit is None and len(later) > 2 and not (later % 5).any():

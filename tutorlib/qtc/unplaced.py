@@ -53,7 +53,7 @@ def placed(
         how = f"baseline_day={profiled.max():g} would match each time to them" * all_have_it
         what = "ECGs before the dose that are no part of the baseline"
         if (ecgs["clock"][ecgs["stage"] == "baseline"] > 0).any():
-            what += ", except for a time that its day lacks"
+            what = "ECGs before the dose but not on the baseline day, used only for a time it lacks"
         record.leave_out(what, len(unused), how)
     record.leave_out(
         f"ECGs left out for lack of {'a change' if 'dqtc' in ecgs else 'QT or RR'}",
