@@ -16,7 +16,7 @@ WHO = TABLE["subject"][TOP].iloc[0]
 def test_the_subject_who_lacks_a_value_is_the_one_named(name):
     lost = (TABLE["subject"] == WHO) & (TABLE["time"] == 8)
     verdict = analyse(TABLE.assign(**{name: TABLE[name].mask(lost)})).verdict()
-    assert f": 1 (subject {WHO} on 400 mg)." in repr(verdict)
+    assert f": 1 (subject {WHO} on 400 mg; at 8 h)." in repr(verdict)
 
 
 def test_a_misplaced_decimal_point_does_not_bring_about_a_pass():

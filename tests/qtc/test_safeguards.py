@@ -282,3 +282,14 @@ def test_a_time_on_a_later_day_names_that_day():
     assert re.match(
         r"1\d\d h \(\d h into day 7\) on 400 mg", tl.qtc_by_time(changes).verdict().where
     )
+
+
+def test_a_controls_lost_samples_are_counted_and_named_as_a_cause():
+    table = simulate("crossover", 2, 11).table.replace("400 mg", "Moxifloxacin")
+    lost = table.eval("treatment == 'Moxifloxacin' and 1 <= time <= 12")
+    changes = tl.qtc_changes(table.assign(conc=table["conc"].mask(lost)))
+    analysis = tl.concentration_qtc(changes, positive_control="Moxifloxacin")
+    assert "no concentration: 140 (subject 1, 2" in repr(analysis.verdict())
+    control = analysis.assay_sensitivity
+    assert not control.shown and "in 20 subjects" in control.reason
+    assert "concentrations are missing at 1, 2" in control.reason

@@ -58,9 +58,9 @@ def qtc_by_time(
     level = proportion("confidence_level", confidence_level)
     selection, control = select(changes, drug, positive_control, exposure_checked), None
     if positive_control is not None:
-        control = sensitivity_by_time(
-            select_control(changes, positive_control, exposure_checked), level, control_times
-        )
+        chosen = select_control(changes, positive_control, exposure_checked)
+        control = sensitivity_by_time(chosen, level, control_times)
+        selection.count_unused(chosen, "ddqtc", "placebo to match")
     doubts = selection.doubts() + exposure.doubts_by_time(selection.rows, selection.checked)
     threshold = finite_number("threshold", threshold)
     analysis = QtcByTime(selection, level, threshold, control, tuple(doubts))

@@ -20,6 +20,7 @@ from tutorlib.qtc.verdict import (
     AssaySensitivity,
     in_words,
 )
+from tutorlib.results import count, number
 
 
 def concentration_qtc(
@@ -95,7 +96,9 @@ def concentration_qtc(
                     f"For the positive control: {error} With control_times=, it is tested by time "
                     "and needs no concentrations."
                 ) from None
+            selection.count_unused(control, "conc", "concentration")
         else:
+            selection.count_unused(control, "ddqtc", "placebo to match")
             sensitivity = sensitivity_by_time(control, level, control_times)
     return analyse(selection, sensitivity, shape)
 
@@ -103,9 +106,14 @@ def concentration_qtc(
 def _sensitivity(control: ConcentrationQtc) -> AssaySensitivity:
     effect, rises = control.model.effect(control.cmax.item()), control.slope().conf_low > 0
     interval = (effect.estimate, effect.conf_low, effect.conf_high)
+    subjects = control.data["id"][control.data["active"] == 1].nunique()
     reason = (
-        f"At its Cmax, the effect of {control.drug} is "
-        f"{in_words(*interval, control.confidence_level)}. The lower limit must be above "
-        f"{SENSITIVITY:g} ms. The slope is {'' if rises else 'not '}clearly positive."
+        f"At its Cmax ({number(control.cmax.item())}), in {count(subjects, 'subject')}, the "
+        f"effect of {control.drug} is {in_words(*interval, control.confidence_level)}. The lower "
+        f"limit must be above {SENSITIVITY:g} ms. The slope is {'' if rises else 'not '}clearly "
+        "positive."
     )
-    return AssaySensitivity(bool(rises and effect.conf_low > SENSITIVITY), *interval, reason)
+    shown = bool(rises and effect.conf_low > SENSITIVITY)
+    if not shown and (doubts := [each.reason for each in control.objections.doubts]):
+        reason = " ".join([reason, *doubts, "With control_times=, it needs no concentrations."])
+    return AssaySensitivity(shown, *interval, reason)

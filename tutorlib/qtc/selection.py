@@ -48,12 +48,7 @@ class Selection:
         ]
         correction = self.record.correction or "How QTc was corrected is not recorded."
         left_out = [f"Treatments left out: {listed(self.others, most=30)}."] * bool(self.others)
-        unused = with_ecgs(self.rows).drop(used.index, errors="ignore")
-        for what, lacks in (("usable ECG or baseline", True), (needs, False)):
-            if len(rows := unused[unused["dqtc"].isna() == lacks]):
-                which, times = occasions_named(rows), np.unique(rows["time"])
-                which += f"; at {listed(times)} h" * (len(times) < 4)
-                left_out.append(f"Time points left out with no {what}: {len(rows)} ({which}).")
+        left_out += unused_lines(self.rows, used, needs)
         if self.record.left_out:
             left_out.append(f"From the whole table: {' '.join(self.record.left_out)}")
         trusted = f"The exposure on {listed(sorted(self.checked), most=99)} is taken on trust."
@@ -62,6 +57,11 @@ class Selection:
             *(left_out or ["Nothing was left out."]),
             *[trusted] * bool(self.checked),
         )
+
+    def count_unused(self, control: "Selection", name: str, needs: str) -> None:
+        """Add to the record the positive control's time points that lack the column `name`."""
+        own = control.rows[control.rows["active"] == 1]
+        self.record.left_out += unused_lines(own, own.dropna(subset=["dqtc", name]), needs)
 
     def doubts(self) -> list[Doubt]:
         """Those that `qtc_changes` had about these treatments."""
@@ -122,6 +122,17 @@ class Selection:
         if "qtc" in rows and (rows["qtc"].notna() & rows["baseline"].isna()).mean() > 0.5:
             return "Their baselines are missing. Add them, or take those times out."
         return "If only blood was taken then, move those rows to a table of samples=."
+
+
+def unused_lines(rows: pd.DataFrame, used: pd.DataFrame, needs: str) -> list[str]:
+    """The `rows` that are not `used`, for lack of an ECG or of what the analysis `needs`."""
+    lines, unused = [], with_ecgs(rows).drop(used.index, errors="ignore")
+    for what, lacks in (("usable ECG or baseline", True), (needs, False)):
+        if len(own := unused[unused["dqtc"].isna() == lacks]):
+            which, times = occasions_named(own), np.unique(own["time"])
+            which += f"; at {listed(times)} h" * (len(times) < 4)
+            lines.append(f"Time points left out with no {what}: {len(own)} ({which}).")
+    return lines
 
 
 def select(

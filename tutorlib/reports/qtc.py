@@ -60,6 +60,7 @@ def by_time_report(analysis: QtcByTime, title: str | None) -> Page:
         {"treatment": "Treatment", "time": "Time (h)", "n": "Subjects", **limits},
     )
     page.heading("Data")
+    page.paragraph("These counts cover every treatment in the data.")
     page.bullets([*record.notes, *record.left_out])
     if analysis.course["ddhr"].notna().any():
         page.heading("Heart rate")
