@@ -182,10 +182,13 @@ def test_an_extreme_qtc_in_a_dropped_period_is_still_named(option):
     assert finding.status == "look" and "subject 30 on 400 mg" in finding.finding
 
 
+@pytest.mark.parametrize(("due", "taken"), [(3, 3.25), (24, 48)])
 @pytest.mark.parametrize("treatment", ["Placebo", "400 mg"])
-def test_one_late_ecg_makes_nobody_else_miss_a_time(treatment):
+def test_one_late_ecg_makes_nobody_else_miss_a_time(treatment, due, taken):
     table = simulate("crossover", 1, 0).table
-    table.loc[table.eval("subject == 1 and time == 3 and treatment == @treatment"), "time"] = 3.25
+    table.loc[table.eval("subject == 1 and time == @due and treatment == @treatment"), "time"] = (
+        taken
+    )
     changes = tl.qtc_changes(table)
     for verdict in (tl.concentration_qtc(changes).verdict(), tl.qtc_by_time(changes).verdict()):
         assert verdict.excluded and not verdict.cautions
@@ -208,3 +211,10 @@ def test_samples_timed_by_the_clock_are_refused():
     one_late = samples["time"] + 0.05 * (samples.index == samples.index[-3])
     verdict = analyse(table.drop(columns="conc"), samples=samples.assign(time=one_late)).verdict()
     assert verdict.excluded and "(subject 42 on 400 mg; at 8 h)" in repr(verdict)
+
+
+def test_a_time_that_one_subject_has_is_not_among_a_controls_tests():
+    table = simulate("crossover", 1).table
+    table.loc[table.eval("subject == 1 and time == 2"), "time"] = 2.1
+    control = tl.qtc_by_time(tl.qtc_changes(table), positive_control="400 mg").assay_sensitivity
+    assert "tested (9)" in control.reason

@@ -93,3 +93,14 @@ def test_a_sample_that_is_there_only_as_imputed_is_used_once():
 def test_an_unused_baseline_day_names_its_option():
     changes = tl.qtc_changes(simulate("baseline day", 0).table, day="day")
     assert any("baseline_day=-1 would match" in note for note in changes.notes)
+
+
+def test_the_one_subject_who_stays_shows_the_accumulation_and_not_the_level():
+    table = simulate("multiple doses", 1, 3).table
+    table["conc"] *= np.where(table["day"] > 1, 3, 1)
+    top = table[table["treatment"] == "400 mg"]
+    least = top.groupby("subject")["conc"].max().idxmin()
+    analysis = analyse(table.drop(top.query(f"day > 1 and subject != {least}").index), day="day")
+    [doubt] = [each for each in analysis.objections.doubts if "no sample around" in each.reason]
+    whole = analyse(table, day="day").cmax["400 mg"]
+    assert analysis.cmax["400 mg"] * doubt.factor == pytest.approx(whole, rel=0.15)

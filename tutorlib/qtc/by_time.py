@@ -146,7 +146,7 @@ class QtcByTime(ShownAsSummary):
         cautions = [each.finding for each in findings if each.status == "look"]
         objections = list(dict.fromkeys(each for dose in doses for each in self._objections(dose)))
         cautions += [each.reason for each in self.doubts if each.reason not in " ".join(objections)]
-        ends = used[used["active"] == 1].groupby("treatment")["time"].max()
+        ends = on_schedule(used).query("active == 1").groupby("treatment")["time"].max()
         cautions += [
             f"{dose} has no ECGs after {end:g} h, so this does not cover later days on it."
             for dose, end in ends[ends + 24 <= ends.max()].items()
@@ -270,7 +270,7 @@ def sensitivity_by_time(
 ) -> AssaySensitivity:
     """One time with a lower limit above 5 ms is enough, so the times share the error rate."""
     rows = control.rows
-    known = np.unique(rows["time"][rows["ddqtc"].notna()])
+    known = np.unique(on_schedule(rows.dropna(subset="ddqtc"))["time"])
     tested = known if times is None else np.unique(finite_numbers("control_times", times))
     if not (len(tested) and np.isin(tested, known).all()):
         raise TutorlibError(

@@ -68,8 +68,12 @@ def expected_profiles(wide: pd.DataFrame) -> pd.DataFrame:
     wide = wide.loc[found.any(axis=1), found.any(axis=0)]
     values = np.log(np.where(wide > 0, wide, np.nan))
     profile = np.nanmedian(values, axis=0)
+    # A time that few have takes on their level, so it cannot show what that level is.
+    counts = np.isfinite(values).sum(axis=0)
+    shared = np.where(counts > counts.max() / 2, values, np.nan)
+    shared = np.where(np.isnan(shared).all(axis=1, keepdims=True), values, shared)
     for _ in range(3):
-        level = np.nanmedian(values - profile, axis=1)[:, None]
+        level = np.nanmedian(shared - profile, axis=1)[:, None]
         profile = np.nanmedian(values - level, axis=0)
     return pd.DataFrame(np.exp(level + profile), wide.index, wide.columns)
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from tutorlib.errors import TutorlibError, suggest
 from tutorlib.qtc import exposure, given_changes
 from tutorlib.qtc.changes import QtcRows
-from tutorlib.qtc.peaks import placebo_alongside
+from tutorlib.qtc.peaks import on_schedule, placebo_alongside
 from tutorlib.qtc.people import design_of, less_placebo, paired_treatments
 from tutorlib.qtc.record import Doubt, StudyRecord, listed, occasions_named
 from tutorlib.qtc.samples import with_ecgs
@@ -101,7 +101,7 @@ class Selection:
 
     def ecgs_due(self, treatment: str) -> np.ndarray:
         """The times on this dose's days at which most of its subjects, or placebo's, have a row."""
-        rows = with_ecgs(self.rows)
+        rows = on_schedule(with_ecgs(self.rows))
         own, due = rows["time"][rows["treatment"] == treatment], np.array([])
         for times in (own, placebo_alongside(rows, treatment)["time"]):
             counts = times.value_counts()
