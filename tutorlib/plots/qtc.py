@@ -90,7 +90,8 @@ def qtc_effect(
         name = f"Cmax\n{row.treatment}" if conc is None else analysis.amount(row.conc)
         half_width = max(map(len, name.splitlines())) * np.ptp(ax.get_xlim()) / NAME_LETTERS / 2
         if row.conc + half_width < free_up_to:
-            label(ax, row.conc, row.conf_high, literal(name), fontsize=8.5)
+            height = min(row.conf_high, row.estimate + 0.7 * MOST_MS)
+            label(ax, row.conc, height, literal(name), fontsize=8.5)
             free_up_to = row.conc - half_width
     ax.margins(y=0.12)
     _keep_in_view(ax, np.r_[0, marked["estimate"]])

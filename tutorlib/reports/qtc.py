@@ -93,12 +93,14 @@ def _effect(page: Page, analysis: ConcentrationQtc, at: ArrayLike | None) -> Non
     headers = {
         "treatment": "Treatment",
         "conc": "Concentration" + f" ({analysis.unit})" * bool(analysis.unit),
-        "parent": "Read at: parent",
-        "metabolite": "Read at: metabolite",
         **interval_headers(analysis.confidence_level, "Effect (ms)"),
         "excluded": f"{analysis.threshold:g} ms excluded",
     }
-    page.table(analysis.effects(), "The effect at each dose's geometric-mean Cmax.", headers)
+    effects = analysis.effects()
+    page.table(effects, "The effect at each dose's geometric-mean Cmax.", headers)
+    if analysis.model.mixtures:
+        amounts = {name: name.capitalize() for name in ("treatment", "parent", "metabolite")}
+        page.table(effects, "The concentrations at which each of those effects is read.", amounts)
     if at is not None:
         headers["extrapolated"] = "Extrapolated"
         page.table(analysis.effects(at), "The effect at the concentrations asked for.", headers)
