@@ -136,3 +136,14 @@ def test_text_that_pandas_left_as_bytes_is_named_as_such():
     adeg = tables()[0]
     with pytest.raises(tl.TutorlibError, match="'TRTA' holds bytes.*read_table"):
         tl.ecgs_from_adam(adeg.assign(TRTA=adeg["TRTA"].str.encode("ascii")))
+
+
+def test_a_metabolite_is_converted_from_its_own_unit_and_not_its_rows():
+    adeg, adpc = tables()
+    metabolite = adpc.assign(PARAMCD="M1", AVAL=1000 * adpc["AVAL"] ** 0.5, AVALU="pg/mL")
+    adpc = changed(adpc, adpc["USUBJID"] % 5 == 0, AVAL=adpc["AVAL"] / 1000, AVALU="ug/mL")
+    changes = tl.qtc_changes(
+        tl.ecgs_from_adam(adeg, pd.concat([adpc, metabolite]), metabolite="M1")
+    )
+    assert list(changes["metabolite"] ** 2) == pytest.approx(list(changes["conc"]))
+    assert "The metabolite is converted from pg/mL to ng/mL." in changes.notes

@@ -215,3 +215,11 @@ def test_only_a_dose_given_as_long_and_as_often_covers_one_with_no_samples(
     table = table.replace({"100 mg": label, "400 mg": other})
     objections = analyse(table, day="day", exposure_checked=other).verdict().objections
     assert any("does not cover" in each for each in objections) != is_covered
+
+
+@pytest.mark.parametrize("label", ["15 mg/kg", "1.000 mg"])
+def test_a_dose_that_cannot_be_ranked_is_not_minor(label):
+    table = simulate("parallel", 1, 13).table
+    table["conc"] = table["conc"].mask(table["treatment"] == "400 mg")
+    verdict = analyse(table.replace("400 mg", label)).verdict()
+    assert f"does not cover {label}" in verdict.objections[0]

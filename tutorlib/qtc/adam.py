@@ -53,6 +53,7 @@ def ecgs_from_adam(
     ecgs, measures = side_by_side(adeg, places, parameters or {}, record)
     if {"qt", "qtc"} <= set(ecgs) and "qtc" not in (parameters or {}):
         complete_qtcf(ecgs, record)
+    metabolite_unit = ""
     if adpc is not None:
         adpc = _prepared(adpc, record)
         if period and period.upper() in adpc:
@@ -60,6 +61,7 @@ def ecgs_from_adam(
         treatment, time, day = (name if name in adpc else None for name in (treatment, time, day))
         sampled = places_of(adpc, "ADPC", treatment, time, day, placed=(adeg, places))
         samples = samples_of(adpc, sampled, analyte, metabolite, record)
+        metabolite_unit = samples.attrs.get("metabolite_unit", "")
         if not set(samples.get("treatment", [])) <= set(ecgs["treatment"]):
             samples = samples.drop(columns="treatment")  # named otherwise, so no use for matching
         values = [name for name in samples if name not in {*ecgs, "period"}]
@@ -84,6 +86,7 @@ def ecgs_from_adam(
         "notes": record.notes,
         "left_out": record.left_out,
         "parameters": measures,
+        "metabolite_unit": metabolite_unit,
         "columns": {name: name for name in ecgs if name in offered},
     }
     return ecgs

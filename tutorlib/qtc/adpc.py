@@ -8,7 +8,7 @@ from tutorlib.checks import one_of
 from tutorlib.errors import TutorlibError
 from tutorlib.qtc.adam_places import count_unflagged, first_of, words
 from tutorlib.qtc.record import StudyRecord, listed
-from tutorlib.qtc.treatments import as_list
+from tutorlib.qtc.treatments import as_list, labels
 from tutorlib.tables.columns import column, is_missing
 from tutorlib.tables.quantification import is_below_limit
 
@@ -54,10 +54,11 @@ def samples_of(
             tables.append(places[own].assign(**{name: value[own].infer_objects()}))
     if unit := first_of(adpc, "AVALU", "PCSTRESU"):
         tables[0]["conc_unit"] = adpc[unit]
-        if len(tables) > 1 and adpc[unit][tables[1].index].nunique() > 1:
-            raise TutorlibError(
-                f"In ADPC, {metabolite} has more than one {unit}. Convert it to one."
-            )
-    return (
-        tables[0] if len(tables) == 1 else tables[0].merge(tables[1], how="outer", on=list(places))
-    )
+    if len(tables) == 1:
+        return tables[0]
+    samples = tables[0].merge(tables[1], how="outer", on=list(places))
+    written = labels(adpc[unit][tables[1].index]).dropna().unique() if unit else []
+    if len(written) > 1:
+        raise TutorlibError(f"In ADPC, {metabolite} has more than one {unit}. Convert it to one.")
+    samples.attrs["metabolite_unit"] = next(iter(written), "")
+    return samples

@@ -149,11 +149,25 @@ def with_concentrations(
                 record.notes.append(quantification.describe(count, name, blq))
     if names.conc_unit:
         factors, record.unit = units.to_commonest(ecgs["conc"], column(data, names.conc_unit))
-        for analyte in ecgs.columns.intersection(list(analytes)):
-            ecgs[analyte] *= factors
+        ecgs["conc"] *= factors
+        if names.metabolite:
+            unit = data.attrs.get("metabolite_unit")
+            ecgs["metabolite"] *= _to_the_drugs_unit(unit, record) if unit else factors
         if count := samples_in((factors != 1) & ecgs["conc"].notna()):
             record.notes.append(f"Concentrations converted to {record.unit}: {count}.")
     return ecgs
+
+
+def _to_the_drugs_unit(unit: str, record: StudyRecord) -> float:
+    """The factor for a metabolite that has a unit of its own, as in ADPC."""
+    try:
+        factor = units.factor(unit, record.unit)
+    except TutorlibError:
+        record.notes.append(f"The metabolite is in {unit}, where the drug is in {record.unit}.")
+        return 1
+    if factor != 1:
+        record.notes.append(f"The metabolite is converted from {unit} to {record.unit}.")
+    return factor
 
 
 def with_qtc(

@@ -15,7 +15,7 @@ from tutorlib.tables.columns import column
 UNNAMED = "Drug"  # the drug of a label such as "100 mg"
 
 _AMOUNT = re.compile(
-    r"(?:(?<![\w-])(\d)\s*[x×]\s*)?(\d[\d.,]*)\s*(mc|[mµμu]?)g\b(?:/\w+)?", re.IGNORECASE
+    r"(?:(?<![\w-])(\d\d?)\s*[x×]\s*)?(\d[\d.,]*)\s*(mc|[mµμu]?)g\b(?:/\w+)?", re.IGNORECASE
 )
 _A_DAY = {
     r"q\.?i\.?d": 4,
@@ -85,7 +85,7 @@ def amount(label: str) -> float:
     """The dose that a label states, in mg if it has a unit; NaN if it states none, or several."""
     bare = re.findall(r"(?:^| )([\d.]+) *$", _REGIMEN.sub("", label))
     found = _AMOUNT.findall(label) or [("", n, "m") for n in bare]
-    if len(found) != 1:
+    if len(found) != 1 or re.fullmatch(r"[1-9]\d?\.\d00", found[0][1]):  # 1.200 mg may be 1200
         return np.nan
     tablets, digits, prefix = found[0]
     each = pd.to_numeric(re.sub(r"(?<!^0),(?=\d{3})", "", digits).replace(",", "."), "coerce")
@@ -127,6 +127,9 @@ def is_single_dose(label: str, every: Iterable[str]) -> bool:
 def stated_doses(names: Iterable[str]) -> pd.Series:
     """Each treatment's amount. Numbers with no unit that run 1, 2, 3 are codes, and give NaN."""
     doses = pd.Series({name: amount(str(name)) for name in names}, dtype=float)
+    by_size = np.array([says(str(name), r"\S*g/(?:kg|m2)") for name in doses.index], bool)
+    if not by_size.all():  # 15 mg/kg cannot be ranked beside 250 mg
+        doses[by_size] = np.nan
     counted = len(doses) > 1 and (doses.sort_values().diff().iloc[1:] == 1).all()
     return doses * np.nan if counted and not _AMOUNT.search(str(doses.index[0])) else doses
 
