@@ -118,3 +118,9 @@ def test_a_first_day_that_was_not_assayed_comes_with_advice_that_works():
     unassayed = analysed(table.assign(m=table["m"].where(table["day"] > 1)))
     assert "take those times' rows out" in " ".join(unassayed.notes)
     assert analysed(table.query("day > 1 or time == 0")).verdict().excluded
+
+
+def test_a_dose_that_lacks_only_the_metabolite_is_not_said_to_lack_ecgs():
+    table = study(daily=(25, 50))
+    analysis = analysed(table.assign(m=table["m"].where(table["treatment"] != "1600 mg")))
+    assert "near Cmax with the metabolite measured" in " ".join(analysis.verdict().objections)

@@ -223,3 +223,10 @@ def test_a_dose_that_cannot_be_ranked_is_not_minor(label):
     table["conc"] = table["conc"].mask(table["treatment"] == "400 mg")
     verdict = analyse(table.replace("400 mg", label)).verdict()
     assert f"does not cover {label}" in verdict.objections[0]
+
+
+def test_a_doubt_that_reaches_far_beyond_the_data_says_why_it_stands():
+    table = simulate("multiple doses", 1, 6, per_arm=6).table
+    table["conc"] *= np.where(table["day"] > 1, 3, 1)
+    verdict = analyse(table.query("treatment != '400 mg' or day == 1"), day="day").verdict()
+    assert "too far beyond the data" in verdict.objections[1]

@@ -183,13 +183,21 @@ class Objections:
         for name in model.cmax.index[model.cmax > reach]:
             has_ecgs = model.cmax[name] <= REACH * model.data["conc"].max()
             what = "placebo ECGs at the times" if has_ecgs else "ECGs at concentrations"
-            doubts.append(Doubt(name, 1, f"On {name}, there are no {what} near Cmax."))
+            beside = " with the metabolite measured" * bool(model.mixtures and not has_ecgs)
+            doubts.append(Doubt(name, 1, f"On {name}, there are no {what} near Cmax{beside}."))
         for name, own in _by_treatment(doubts):
             factor = joint_factor(own)
             conc = model.cmax.get(name, 0) * factor if np.isfinite(factor) else np.inf
             unknown = any(np.isinf(each.factor) and not each.has_ecgs for each in own)
             if unknown or (conc > reach and not self.by_time.clears(name)):
                 found += [(name, each.reason) for each in own]
+                if 1 < factor < np.inf:
+                    far = (
+                        f"A Cmax of {number(conc)} is too far beyond the data for the {model.noun}"
+                    )
+                    found.append(
+                        (name, f"{far} to answer, and {name} does not pass by time point.")
+                    )
                 continue
             if conc > reach:  # the time points answer for all that they saw
                 own = [each for each in own if not each.has_ecgs]
