@@ -41,7 +41,7 @@ class Masking:
             )
         bias = slope * self._rr_change[self.course["ddhr"].abs().idxmax()]
         return Finding.of(
-            abs(slope) > margin and abs(bias) > NOTICEABLE_MS,
+            self._is_clear and abs(bias) > NOTICEABLE_MS,
             f"On placebo, QTc changes by {slope:.2f} ms per 100 ms of lasting change in RR. At "
             f"the drug's largest heart-rate change, that would shift the effect by {bias:.1f} ms.",
         )
@@ -72,12 +72,9 @@ class Masking:
     def _objection(self, where: str, limit: float, unmasked: float, threshold: float) -> list[str]:
         if not (unmasked - limit > NEGLIGIBLE_MS and limit < threshold <= unmasked):
             return []
-        slope, margin = self._slope
-        why, advice = (
-            "cannot be shown to be free of RR",
-            "more drug-free ECGs, at other heart rates",
-        )
-        if abs(slope) > margin:
+        why = "cannot be shown to be free of RR"
+        advice = "more drug-free ECGs, at other heart rates"
+        if self._is_clear:
             why = "still depends on RR"
             advice = "a better correction: try correction='study' or an exponent, with qt= and rr="
         return [
@@ -93,7 +90,12 @@ class Masking:
         if np.isnan(change) or np.isnan(self._slope[1]):
             return False
         is_usual = self.record.exponent in (None, *EXPONENTS.values())
-        return not is_usual or abs(self._slope[0]) > self._slope[1] or change > HEART_RATE_LIMIT
+        return not is_usual or self._is_clear or change > HEART_RATE_LIMIT
+
+    @property
+    def _is_clear(self) -> bool:
+        slope, margin = self._slope
+        return abs(slope) > margin
 
     @cached_property
     def _rr_change(self) -> pd.Series:

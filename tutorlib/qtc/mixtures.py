@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tutorlib.qtc import exposure
+from tutorlib.qtc.peaks import last_profiles
 from tutorlib.qtc.record import Doubt
 from tutorlib.results import Estimate
 
@@ -114,7 +115,7 @@ class Mixtures:
 def _last_days(rows: pd.DataFrame) -> pd.Series:
     """How long each dose's metabolite had to build up: its last day with a profile or its peak."""
     times = rows.query("active == 1").groupby(["treatment", "time"], as_index=False)
-    times = times["metabolite"].mean().assign(day=lambda own: np.ceil(own["time"] / 24))
-    is_profile = times.groupby(["treatment", "day"])["time"].transform("size") > 2
+    times = times["metabolite"].mean()
     is_peak = times["metabolite"] == times.groupby("treatment")["metabolite"].transform("max")
-    return times["day"].where(is_profile | is_peak, 1).groupby(times["treatment"]).max()
+    peak_days = np.ceil(times["time"] / 24).where(is_peak, 1).groupby(times["treatment"]).max()
+    return last_profiles(times).clip(lower=peak_days)
