@@ -1,11 +1,14 @@
 """An effect that outlasts the drug, with or without a metabolite to explain it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from qt_studies import analyse, simulate
 
 import tutorlib as tl
+from tutorlib.qtc.record import Doubt
 
 
 def crossover(seed, effect):
@@ -121,3 +124,12 @@ def test_a_high_single_dose_does_not_answer_for_an_effect_that_grows_over_days()
     assert stated.conc < analysis.cmax.max() and stated.conf_high < 10
     assert "seems to grow" in stated.objections[0]
     assert own.excluded and stated.objections[0] in own.cautions
+
+
+def test_a_small_late_effect_stands_against_a_cmax_that_may_be_higher():
+    table = crossover(2, lambda rows: 5 * np.sin(rows["time"] / 24 * np.pi / 2))
+    analysis = analyse(table)
+    doubt = Doubt("400 mg", 1.6, "Cmax may be higher.")
+    assert analysis.effect(1.6 * analysis.cmax.item()).conf_high < 10
+    (objection,) = replace(analysis.objections, doubts=[doubt]).to_any_cmax()
+    assert "In proportion, that reaches 10 ms" in objection

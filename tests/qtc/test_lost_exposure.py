@@ -97,7 +97,7 @@ def with_metabolite(lost):
 def test_a_dose_whose_metabolite_was_not_assayed():
     verdict = with_metabolite(top(PARALLEL)).verdict()
     assert not verdict.excluded
-    assert "For the metabolite: It does not cover 400 mg" in " ".join(verdict.objections)
+    assert "For the metabolite: With no measured concentration" in " ".join(verdict.objections)
 
 
 def test_the_parents_peak_counts_where_the_metabolite_is_missing():

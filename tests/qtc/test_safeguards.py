@@ -112,7 +112,9 @@ def test_a_name_never_drops_a_dose_spelt_otherwise(top):
     assert analyse(table, drug=doses).effect().conf_high == limit(CROSSOVER)
 
 
-@pytest.mark.parametrize("top", ["ABC 2x200 mg", "abc 0.4 g", "ABC (400mg q.d.)", "400 mg ABC"])
+@pytest.mark.parametrize(
+    "top", ["ABC 2x200 mg", "ABC 400 000 ug", "abc 0.4 g", "ABC (400mg q.d.)", "400 mg ABC"]
+)
 def test_amounts_and_regimens_are_doses_of_one_drug(top):
     table = CROSSOVER.replace({"100 mg": "ABC 100 mg", "400 mg": top})
     assert analyse(table).effect().conf_high == limit(CROSSOVER)
@@ -293,3 +295,20 @@ def test_a_controls_lost_samples_are_counted_and_named_as_a_cause():
     control = analysis.assay_sensitivity
     assert not control.shown and "in 20 subjects" in control.reason
     assert "concentrations are missing at 1, 2" in control.reason
+
+
+def test_a_drug_in_moles_may_have_a_control_in_grams():
+    is_control = CROSSOVER["treatment"] == "400 mg"
+    table = CROSSOVER.assign(unit=np.where(is_control, "ng/mL", "nmol/L"))
+    changes = tl.qtc_changes(table, conc_unit="unit")
+    analysis = tl.concentration_qtc(changes, positive_control="400 mg", unit="umol/L")
+    assert analysis.cmax.item() == pytest.approx(analyse(CROSSOVER).cmax["100 mg"] / 1000)
+    assert " ng/mL)" in analysis.assay_sensitivity.reason
+    for renamed in (changes, changes.replace({"100 mg": "1 g", "400 mg": "4 g"})):
+        with pytest.raises(tl.TutorlibError, match="cannot be converted"):
+            tl.concentration_qtc(renamed)
+
+
+def test_text_in_a_qt_column_draws_no_advice_about_formulas():
+    table = CROSSOVER.assign(qt=CROSSOVER["qt"].astype(object).mask(CROSSOVER.index == 4, "ND"))
+    assert "formula" not in str(refusal(table, "such as 'ND'"))

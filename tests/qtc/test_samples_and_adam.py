@@ -85,7 +85,9 @@ def test_only_the_drugs_own_plasma_samples_are_used(adam):
         tl.ecgs_from_adam(adeg, adpc)
     assert from_adam(adeg, adpc, analyte="ABC") == expected
     parent = tl.qtc_changes(tl.ecgs_from_adam(adeg, adpc, analyte="ABC"))
-    assert "Analytes of ADPC left out: 1 (M1)" in repr(tl.concentration_qtc(parent).verdict())
+    verdict = repr(tl.concentration_qtc(parent).verdict())
+    assert "Analytes of ADPC left out: 1 (M1)" in verdict
+    assert f"ADPC records of other specimens: {len(plasma)} (URINE)" in verdict
     both = tl.qtc_changes(tl.ecgs_from_adam(adeg, adpc, metabolite="M1"))
     np.testing.assert_allclose(both["metabolite"] ** 2, both["conc"])
 

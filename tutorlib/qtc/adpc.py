@@ -28,9 +28,12 @@ def samples_of(
     # A result below the assay's limit may be there only as imputed.
     imputed = adpc["DTYPE"].isin(IMPUTED_BELOW_LIMIT) & (places["time"] > 0)
     imputed &= ~original.groupby(sample, dropna=False).transform("any")
-    wanted = (original | imputed) & (adpc["PARAMCD"] != "DOSE") & ~specimen.str.contains("URINE")
+    results = (original | imputed) & (adpc["PARAMCD"] != "DOSE")
+    wanted = results & ~specimen.str.contains("URINE")
     if specimen[wanted].str.contains("PLASMA").any():
         wanted &= specimen.str.contains("PLASMA")
+    elsewhere = specimen[results & ~wanted].replace("", "unnamed")
+    record.leave_out("ADPC records of other specimens", len(elsewhere), listed(elsewhere.unique()))
     present = list(adpc["PARAMCD"][wanted].unique())
     candidates = [code for code in present if code != (metabolite or "").upper()]
     if analyte is None and len(candidates) != 1:

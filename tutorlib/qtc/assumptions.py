@@ -80,11 +80,11 @@ def heart_rate_finding(course: pd.DataFrame) -> Finding:
         )
     peak = course.loc[course["ddhr"].abs().idxmax()]
     flagged = abs(peak["ddhr"]) > HEART_RATE_LIMIT
+    why = f" Beyond {HEART_RATE_LIMIT} bpm, one correction for all subjects is unreliable."
     return Finding.of(
         flagged,
         f"The largest mean placebo-corrected change is {peak['ddhr']:.2f} bpm "
-        f"({peak['treatment']}, {peak['time']:g} h)."
-        + (f" Beyond {HEART_RATE_LIMIT} bpm a fixed correction is unreliable." if flagged else ""),
+        f"({peak['treatment']}, {peak['time']:g} h).{why * bool(flagged)}",
     )
 
 

@@ -60,7 +60,7 @@ def qtc_by_time(
     if positive_control is not None:
         chosen = select_control(changes, positive_control, exposure_checked)
         control = sensitivity_by_time(chosen, level, control_times)
-        selection.count_unused(chosen, "ddqtc", "placebo to match")
+        selection = selection.beside(chosen, by_time=True)
     doubts = selection.doubts() + exposure.doubts_by_time(selection.rows, selection.checked)
     threshold = finite_number("threshold", threshold)
     analysis = QtcByTime(selection, level, threshold, control, tuple(doubts))
@@ -154,7 +154,7 @@ class QtcByTime(ShownAsSummary):
         ]
         used = used[used["ddqtc"].notna() | (used["active"] == 0)]
         basis = self.selection.basis(
-            used, exposure.cmax(rows), self.selection.record.unit, "placebo to match"
+            used, exposure.cmax(rows), self.selection.unit, "placebo to match"
         )
         times = np.unique(self.course["time"][self.course["ddqtc_high"].notna()])
         place = f"{moment(worst['time'])} on {worst['treatment']}"

@@ -148,25 +148,26 @@ def with_concentrations(
             if blq and (count := samples_in(is_low)):
                 record.notes.append(quantification.describe(count, name, blq))
     if names.conc_unit:
-        factors, record.unit = units.to_commonest(ecgs["conc"], column(data, names.conc_unit))
+        written = column(data, names.conc_unit)
+        factors, record.units = units.to_commonest(ecgs["conc"], written, ecgs["treatment"])
         ecgs["conc"] *= factors
         if names.metabolite:
             unit = data.attrs.get("metabolite_unit")
-            ecgs["metabolite"] *= _to_the_drugs_unit(unit, record) if unit else factors
-        if count := samples_in((factors != 1) & ecgs["conc"].notna()):
-            record.notes.append(f"Concentrations converted to {record.unit}: {count}.")
+            ecgs["metabolite"] *= _to_the_drugs_unit(ecgs, unit, record) if unit else factors
+        if count := samples_in(converted := (factors != 1) & ecgs["conc"].notna()):
+            targets = " or ".join(record.units_of(ecgs["treatment"][converted]))
+            record.notes.append(f"Concentrations converted to {targets}: {count}.")
     return ecgs
 
 
-def _to_the_drugs_unit(unit: str, record: StudyRecord) -> float:
+def _to_the_drugs_unit(ecgs: pd.DataFrame, unit: str, record: StudyRecord) -> float:
     """The factor for a metabolite that has a unit of its own, as in ADPC."""
-    try:
-        factor = units.factor(unit, record.unit)
-    except TutorlibError:
-        record.notes.append(f"The metabolite is in {unit}, where the drug is in {record.unit}.")
+    target, *_ = record.units_of(ecgs["treatment"][ecgs["metabolite"] > 0]) or [unit]
+    if units.kind(unit) != units.kind(target):
+        record.notes.append(f"The metabolite is in {unit}, where the drug is in {target}.")
         return 1
-    if factor != 1:
-        record.notes.append(f"The metabolite is converted from {unit} to {record.unit}.")
+    if (factor := units.factor(unit, target)) != 1:
+        record.notes.append(f"The metabolite is converted from {unit} to {target}.")
     return factor
 
 

@@ -24,6 +24,7 @@ from tutorlib.qtc.peaks import (
     placebo_alongside,
 )
 from tutorlib.qtc.record import Doubt, listed, vouch_for
+from tutorlib.qtc.timeline import day_of
 from tutorlib.qtc.treatments import doses_a_day, is_minor, is_single_dose, stated_doses
 from tutorlib.results import number
 
@@ -50,7 +51,7 @@ def cmax(rows: pd.DataFrame, analyte: str = "conc") -> pd.Series:
 
 def counted_peaks(rows: pd.DataFrame, analyte: str = "conc") -> pd.Series:
     """By dose and subject, leaving out those who have nothing on the day of that dose's peak."""
-    subjects, days = ["treatment", "id"], np.ceil(rows["time"] / 24).rename("day")
+    subjects, days = ["treatment", "id"], day_of(rows["time"]).rename("day")
     peaks = rows.groupby(subjects)[analyte].max()
     if not (peaks > 0).any() or days.max() == days.min():
         return peaks[peaks > 0]
@@ -77,7 +78,7 @@ def doubts(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Doubt]:
         if name not in highest:
             days = last_profiles(active)
             is_low = is_minor(name, doses, highest.index[days[highest.index] >= days[name]])
-            reason = f"It does not cover {name}, which has no measured concentration above zero."
+            reason = f"With no measured concentration above zero, the model does not cover {name}."
             found.append(Doubt(name, 1 if is_low else np.inf, reason))
             continue
         wide = own.set_index(["id", "occasion", "time"])[analyte].unstack()
@@ -140,7 +141,7 @@ def _capped(name: str, values: pd.Series) -> list[Doubt]:
 
 def _cut_short(rows: pd.DataFrame, analyte: str) -> list[Doubt]:
     """Doses with no rows on later days that the study has, on which they may accumulate."""
-    days, active = np.ceil(rows["time"] / 24), rows["active"] == 1
+    days, active = day_of(rows["time"]), rows["active"] == 1
     if days.nunique() == 1:
         return []
     found, highest = [], cmax(rows, analyte)
@@ -156,7 +157,7 @@ def _cut_short(rows: pd.DataFrame, analyte: str) -> list[Doubt]:
             if not (factor := growth.max()) >= 1.02:
                 continue
             why = (
-                f"later days may raise its Cmax by up to {factor - 1:.0%}, if it accumulates as "
+                f"later days may raise its Cmax by about {factor - 1:.0%}, if it accumulates as "
                 f"{growth.idxmax()} does"
             )
         else:
@@ -169,8 +170,9 @@ def _cut_short(rows: pd.DataFrame, analyte: str) -> list[Doubt]:
         resumes = own["time"][own["time"] > later["time"].max()]
         when = f"until {resumes.min():g} h" if len(resumes) else ""
         when = f"after {before:g} h {when}".strip() if before > 0 else when
-        reason = f"{name} has no rows {when}, and {why}. If dosing did stop earlier, " + vouch_for(
-            name
+        reason = (
+            f"{name} has no rows {when}, and {why}. If dosing did stop earlier, or the verdict is "
+            f"for its days so far, {vouch_for(name)}"
         )
         found.append(Doubt(name, factor, reason, has_ecgs=False))
     return found
@@ -180,7 +182,7 @@ def _growth_to_come(
     active: pd.DataFrame, highest: pd.Series, name: str, analyte: str, lacking: pd.Series
 ) -> pd.Series:
     """How far each dose's Cmax rises on the rows that `name` is lacking, beyond its own rise."""
-    days = np.ceil(active["time"] / 24)
+    days = day_of(active["time"])
     first, so_far = cmax(active[days == 1], analyte), cmax(active[~lacking], analyte)
     growth = (highest / so_far).dropna()
     is_own = active["treatment"] == name

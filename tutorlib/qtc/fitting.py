@@ -20,7 +20,7 @@ from tutorlib.qtc.verdict import (
     AssaySensitivity,
     in_words,
 )
-from tutorlib.results import count, number
+from tutorlib.results import count
 
 
 def concentration_qtc(
@@ -61,9 +61,9 @@ def concentration_qtc(
     shape = one_of("shape", shape, SHAPES)
 
     def analyse(
-        selection: Selection, control: AssaySensitivity | None, shape: str
+        selection: Selection, control: AssaySensitivity | None, shape: str, unit: str
     ) -> ConcentrationQtc:
-        rows, known_unit = selection.rows, selection.record.unit
+        rows, known_unit = selection.rows, selection.unit
         if unit and known_unit:
             rows[analytes(rows)] *= units.factor(known_unit, unit)
         data = usable(rows)
@@ -88,27 +88,28 @@ def concentration_qtc(
     selection, sensitivity = select(changes, drug, positive_control, exposure_checked), None
     if positive_control is not None:
         control = select_control(changes, positive_control, exposure_checked)
-        if control_times is None and (control.rows["conc"] > 0).any():
+        by_time = control_times is not None or not (control.rows["conc"] > 0).any()
+        selection = selection.beside(control, by_time)
+        if by_time:
+            sensitivity = sensitivity_by_time(control, level, control_times)
+        else:
             try:
-                sensitivity = _sensitivity(analyse(control, None, "linear"))
+                sensitivity = _sensitivity(analyse(control, None, "linear", ""))
             except TutorlibError as error:
                 raise TutorlibError(
                     f"For the positive control: {error} With control_times=, it is tested by time "
                     "and needs no concentrations."
                 ) from None
-            selection.count_unused(control, "conc", "concentration")
-        else:
-            selection.count_unused(control, "ddqtc", "placebo to match")
-            sensitivity = sensitivity_by_time(control, level, control_times)
-    return analyse(selection, sensitivity, shape)
+    return analyse(selection, sensitivity, shape, unit)
 
 
 def _sensitivity(control: ConcentrationQtc) -> AssaySensitivity:
-    effect, rises = control.model.effect(control.cmax.item()), control.slope().conf_low > 0
+    cmax = control.cmax.item()
+    effect, rises = control.model.effect(cmax), control.slope().conf_low > 0
     interval = (effect.estimate, effect.conf_low, effect.conf_high)
     subjects = control.data["id"][control.data["active"] == 1].nunique()
     reason = (
-        f"At its Cmax ({number(control.cmax.item())}), in {count(subjects, 'subject')}, the "
+        f"At its Cmax ({control.amount(cmax)}), in {count(subjects, 'subject')}, the "
         f"effect of {control.drug} is {in_words(*interval, control.confidence_level)}. The lower "
         f"limit must be above {SENSITIVITY:g} ms. The slope is {'' if rises else 'not '}clearly "
         "positive."

@@ -42,8 +42,9 @@ class Masking:
         bias = slope * self._rr_change[self.course["ddhr"].abs().idxmax()]
         return Finding.of(
             self._is_clear and abs(bias) > NOTICEABLE_MS,
-            f"On placebo, QTc changes by {slope:.2f} ms per 100 ms of lasting change in RR. At "
-            f"the drug's largest heart-rate change, that would shift the effect by {bias:.1f} ms.",
+            f"On placebo, QTc changes by {slope:.2f} ms ({slope - margin:.2f} to "
+            f"{slope + margin:.2f}) per 100 ms of lasting change in RR. At the drug's largest "
+            f"heart-rate change, that would shift the effect by {bias:.1f} ms.",
         )
 
     def to_times(self, own: pd.DataFrame, threshold: float) -> list[str]:

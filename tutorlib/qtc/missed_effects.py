@@ -12,6 +12,7 @@ from tutorlib.qtc.by_time import QtcByTime
 from tutorlib.qtc.model import EffectModel, analytes
 from tutorlib.qtc.peaks import last_profiles
 from tutorlib.qtc.record import listed, moment
+from tutorlib.qtc.timeline import day_of
 from tutorlib.results import number
 
 CLEAR_LOOP = 0.98  # the confidence level at which a loop overrules the line
@@ -149,7 +150,7 @@ def _uncontrolled(model: EffectModel) -> Iterator[Missed]:
     matched = last_profiles(data[model.has_placebo]).reindex(cmax.index, fill_value=1)
     for name, day in days[days > matched].items():
         conc = data[data["treatment"] == name].groupby("time")["conc"].mean()
-        is_dosed = (conc.diff()[np.ceil(conc.index / 24) == day] > 0).any()
+        is_dosed = (conc.diff()[day_of(conc.index) == day] > 0).any()
         if is_dosed and not (matched[cmax >= cmax[name]] >= day).any():
             yield Missed(
                 cmax[name] / 2,
@@ -176,7 +177,7 @@ def _in_proportion(
 
 def _days_gone(rows: pd.DataFrame) -> pd.Series:
     """Whole days since the first dose. 24 h still belongs to the first."""
-    return (-(-rows["time"] // 24) - 1).clip(lower=0)
+    return (day_of(rows["time"]) - 1).clip(lower=0)
 
 
 def _lagging(model: EffectModel, by_time: QtcByTime) -> set[str]:

@@ -11,6 +11,7 @@ import pandas as pd
 from tutorlib.qtc import exposure
 from tutorlib.qtc.peaks import last_profiles
 from tutorlib.qtc.record import Doubt
+from tutorlib.qtc.timeline import day_of
 from tutorlib.results import Estimate
 
 BOTH = ["conc", "metabolite"]
@@ -117,5 +118,5 @@ def _last_days(rows: pd.DataFrame) -> pd.Series:
     times = rows.query("active == 1").groupby(["treatment", "time"], as_index=False)
     times = times["metabolite"].mean()
     is_peak = times["metabolite"] == times.groupby("treatment")["metabolite"].transform("max")
-    peak_days = np.ceil(times["time"] / 24).where(is_peak, 1).groupby(times["treatment"]).max()
+    peak_days = day_of(times["time"]).where(is_peak, 1).groupby(times["treatment"]).max()
     return last_profiles(times).clip(lower=peak_days)

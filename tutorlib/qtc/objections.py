@@ -103,8 +103,8 @@ class Objections:
             limit = self._without_odd.effect(conc, treatment).conf_high
             if limit >= threshold:
                 found.append(
-                    f"{self._odd} Without them, the upper limit would be {number(limit)} ms. "
-                    "Correct them or leave them empty; if they are right, "
+                    f"{self._odd} Without them, the upper limit at {number(conc)} would be "
+                    f"{number(limit)} ms. Correct them or leave them empty; if they are right, "
                     + vouch_for(*self.model.data["treatment"][self._is_odd].unique())
                 )
         if self._meals and effect.conf_high < threshold:
@@ -131,7 +131,8 @@ class Objections:
         if self._alike_in_meals.data["active"].nunique() < 2:
             return [self._meals]
         limit = self._alike_in_meals.effect(conc, treatment).conf_high
-        then = f"Without {listed(self._unlike[0])}, the upper limit would be {number(limit)} ms."
+        without = f"Without {listed(self._unlike[0])}"
+        then = f"{without}, the upper limit at {number(conc)} would be {number(limit)} ms."
         return [f"{self._meals} {then}"] * bool(limit >= self.by_time.threshold)
 
     @property
@@ -210,9 +211,18 @@ class Objections:
                 reasons = " ".join(each.reason for each in own)
                 then = f"At a Cmax of {number(conc)}, the upper limit would be {number(limit)} ms."
                 found.append((name, f"{reasons} {then}"))
-            elif factor > 1 and (further := self.to_shape(conc, name)):
+            elif factor > 1 and (further := self._only_above_cmax(conc, name)):
                 found.append((name, " ".join([*(each.reason for each in own), *further])))
         return found
+
+    def _only_above_cmax(self, conc: float, dose: str) -> list[str]:
+        """What would stand against a dose if its Cmax were `conc`, and does not as it is."""
+        cmax = self.model.cmax[dose]
+        return [
+            *self.to_line(conc, None) * (not self.to_line(cmax, dose)),
+            *self.to_reading(conc, dose) * (not self.to_reading(cmax, dose)),
+            *self.to_shape(conc, dose),
+        ]
 
     @cached_property
     def _missed(self) -> list[Missed]:

@@ -5,6 +5,7 @@ import pandas as pd
 
 from tutorlib.qtc import exposure
 from tutorlib.qtc.record import Doubt, occasions_named, vouch_for
+from tutorlib.qtc.timeline import day_of
 
 SPIKE = 4  # times its neighbours; a misplaced decimal point gives 10
 SUDDEN_HOURS = 2  # a trough between two doses takes longer than this to fall so far
@@ -47,7 +48,7 @@ def dipped_peaks(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Do
 def _in_dip(rows: pd.DataFrame, analyte: str) -> np.ndarray:
     """From a sudden fall until a high concentration comes back, on the same day."""
     found = rows[rows[analyte] > 0].sort_values("time")
-    conc, days = found[analyte], [found["id"], found["occasion"], np.ceil(found["time"] / 24)]
+    conc, days = found[analyte], [found["id"], found["occasion"], day_of(found["time"])]
     own, gap = conc.groupby(days), found["time"].groupby(days).diff()
     fallen_from = own.shift().where((own.shift() > SPIKE * conc) & (gap <= SUDDEN_HOURS))
     rim = np.minimum(fallen_from.groupby(days).ffill(), conc[::-1].groupby(days).cummax()[::-1])

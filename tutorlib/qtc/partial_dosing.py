@@ -8,6 +8,7 @@ import pandas as pd
 
 from tutorlib.qtc.peaks import filled_profiles
 from tutorlib.qtc.record import Doubt, listed
+from tutorlib.qtc.timeline import day_of
 
 FALLEN_BEHIND = 2  # times less accumulation than the others have
 BARELY_EXPOSED = 4  # times below the median peak
@@ -16,7 +17,7 @@ BARELY_EXPOSED = 4  # times below the median peak
 def stopped_early(name: str, wide: pd.DataFrame, expected: pd.DataFrame) -> list[Doubt]:
     """Those whose peaks do not rise from the first day as the others' do."""
     filled = np.log(filled_profiles(wide, expected))
-    days = filled.T.groupby(np.ceil(filled.columns / 24))
+    days = filled.T.groupby(day_of(filled.columns))
     if (profiled := days.size().index[days.size() > 2]).empty:
         return []
     daily = days.max().loc[profiled[0] :].T

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tutorlib.qtc.record import Doubt, listed, vouch_for
-from tutorlib.qtc.timeline import PREDOSE_HOURS
+from tutorlib.qtc.timeline import PREDOSE_HOURS, day_of
 from tutorlib.qtc.treatments import is_single_dose
 
 LOST_BELOW = 20  # a sample this many times lower than expected stands for a missing one
@@ -25,7 +25,7 @@ def on_schedule(rows: pd.DataFrame) -> pd.DataFrame:
 
 def last_profiles(rows: pd.DataFrame) -> pd.Series:
     """Each treatment's last day with more than two times, or else day 1."""
-    days = np.ceil(rows["time"] / 24)
+    days = day_of(rows["time"])
     is_profile = rows["time"].groupby([rows["treatment"], days]).transform("nunique") > 2
     return days.where(is_profile, 1).groupby(rows["treatment"]).max()
 
@@ -38,8 +38,8 @@ def placebo_alongside(rows: pd.DataFrame, treatment: str) -> pd.DataFrame:
     if not (is_single_dose(treatment, rows["treatment"].unique()) or _washes_out(own)):
         return placebo
     # Its follow-up may fall on a day when another cohort has a profile.
-    days, counts = np.unique(np.ceil(times / 24), return_counts=True)
-    is_profiled = np.ceil(placebo["time"] / 24).isin([1, *days[counts > 2]])
+    days, counts = np.unique(day_of(times), return_counts=True)
+    is_profiled = day_of(placebo["time"]).isin([1, *days[counts > 2]])
     return placebo[is_profiled | placebo["time"].isin(times)]
 
 
@@ -96,7 +96,7 @@ def missed_by_some(
     who = listed(shortfall.index[(shortfall > 0.01) | ~seen.index.isin(in_cmax.index)].unique("id"))
     reason = (
         f"On {name}, some have no sample around the peak at {wide.median().idxmax():g} h "
-        f"(subject {who}), so Cmax may be {factor - 1:.0%} higher."
+        f"(subject {who}), so Cmax may be about {factor - 1:.0%} higher."
     )
     return [Doubt(name, factor, reason)]
 
@@ -124,7 +124,7 @@ def missed_by_all(
             # Zeros after the drug has appeared are in the fit, where they flatten the line.
             zeros = wide.reindex(columns=lacking[lacking > profile.index[0]]).eq(0).any(axis=None)
             factor = np.inf if factor > MOST_INFERRED or zeros else factor
-            how = "is unknown" if np.isinf(factor) else f"may be {factor - 1:.0%} higher"
+            how = "is unknown" if np.isinf(factor) else f"may be about {factor - 1:.0%} higher"
             reason = f"On {name}, concentrations are missing at {listed(lacking)} h, so Cmax {how}."
             if day > 0 and len(lacking) > 2 and np.sum(own // 24 == day) < 3:
                 reason += " If it was given only once, add 'single dose' to its label."
@@ -141,11 +141,11 @@ def missed_by_all(
 def missed_on_later_days(name: str, wide: pd.DataFrame, expected: pd.DataFrame) -> list[Doubt]:
     """Last days of dosing that have only troughs, which show that the peaks went on rising."""
     profile, times = np.exp(np.log(expected).mean()), wide.columns.to_numpy(float)
-    days = np.ceil(profile.index / 24) - 1
+    days = day_of(profile.index) - 1
     first = next((own for _, own in profile.groupby(days) if len(own) > 2), None)
     if first is None:
         return []
-    start = 24 * (np.ceil(times / 24) - 1)
+    start = 24 * (day_of(times) - 1)
     first = first.set_axis(first.index - start[times == first.index[0]][0])
     end = start[_near_a_peak(times - start, first)].max() + 24
     last, later = profile[days == end / 24 - 1], profile[profile.index > end]
@@ -159,8 +159,8 @@ def missed_on_later_days(name: str, wide: pd.DataFrame, expected: pd.DataFrame) 
         return []
     reason = (
         f"On {name}, the drug goes on accumulating after {end:g} h, but no later row is near a "
-        f"dose's peak, so Cmax may be {factor - 1:.0%} higher. If there was no later peak, "
-        + vouch_for(name)
+        f"dose's peak, so Cmax may be about {factor - 1:.0%} higher. If there was no later "
+        f"peak, {vouch_for(name)}"
     )
     return [Doubt(name, factor, reason, has_ecgs=False)]
 

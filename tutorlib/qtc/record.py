@@ -48,7 +48,7 @@ def joint_factor(doubts: list[Doubt]) -> float:
 class StudyRecord:
     correction: str = ""  # empty if the table has lost its record
     exponent: float | None = None  # of RR; None if QTc came corrected
-    unit: str = ""
+    units: dict[str, str] = field(default_factory=dict)  # of each treatment's concentrations
     rr_noise: list[float] = field(default_factory=lambda: [0.0, 0.0])  # see replicate_noise
     unproven_change: str = ""  # a column of changes whose sign and unit nothing confirms
     unproven_baseline: str = ""  # a column of baselines, which does not say when they were taken
@@ -64,6 +64,11 @@ class StudyRecord:
         if count:
             self.left_out.append(f"{what}: {count}{f' ({which})' if which else ''}.")
 
+    def units_of(self, treatments: pd.Series) -> list[str]:
+        """Treatments that have been renamed since may be in any of the table's units."""
+        named = [self.units[name] for name in treatments.unique() if name in self.units]
+        return sorted({*(named or self.units.values())})
+
     def as_column(self, n_rows: int) -> pd.Categorical:
         return pd.Categorical.from_codes(
             [0] * n_rows, [json.dumps(asdict(self) | {"n_rows": n_rows})]
@@ -75,13 +80,14 @@ class StudyRecord:
         if COLUMN not in changes:
             return cls()
         parts = [cls(**json.loads(text)) for text in changes[COLUMN].dropna().unique()]
-        kinds = {f"{part.correction} {part.unit}".strip(): part for part in parts}
+        kinds = {" ".join([part.correction, *sorted({*part.units.values()})]) for part in parts}
         if len(kinds) > 1:
             raise TutorlibError(
-                f"These changes were not all made in one way: {listed(kinds)}. Join the raw "
-                "tables, and call qtc_changes once."
+                f"These changes were not all made in one way: {listed(sorted(kinds))}. Join the "
+                "raw tables, and call qtc_changes once."
             )
-        whole = cls(parts[0].correction, parts[0].exponent, parts[0].unit) if parts else cls()
+        whole = cls(parts[0].correction, parts[0].exponent) if parts else cls()
+        whole.units = {name: unit for part in parts for name, unit in part.units.items()}
         for name in (
             "rr_noise",
             "unproven_change",

@@ -7,6 +7,7 @@ from tutorlib.qtc.record import StudyRecord, listed
 from tutorlib.qtc.timeline import (
     PREDOSE_HOURS,
     day_numbers,
+    day_of,
     dosing_days,
     hours_since_first_dose,
     start_of_day,
@@ -178,7 +179,7 @@ def _sharing_troughs(ecgs: pd.DataFrame, samples: pd.DataFrame, keys: list[str])
     def with_dose(table: pd.DataFrame) -> pd.DataFrame:
         hours = table[time]
         is_trough = hours.between(-PREDOSE_HOURS, 0) | ((hours > 0) & (-hours % 24 <= TROUGH_HOURS))
-        return table[whose].assign(_dose=-(-hours // 24)).assign(_hours=hours)[is_trough]
+        return table[whose].assign(_dose=day_of(hours)).assign(_hours=hours)[is_trough]
 
     troughs = with_dose(samples).groupby([*whose, "_dose"], as_index=False, dropna=False).min()
     wanting = with_dose(ecgs[~_among(ecgs, samples, keys)]).drop(columns="_hours")

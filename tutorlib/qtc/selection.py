@@ -1,7 +1,7 @@
 """The treatments that an analysis covers: every dose of one drug, and placebo."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 import numpy as np
@@ -9,12 +9,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from tutorlib.errors import TutorlibError, suggest
-from tutorlib.qtc import exposure, given_changes
+from tutorlib.qtc import exposure, given_changes, units
 from tutorlib.qtc.changes import QtcRows
 from tutorlib.qtc.peaks import on_schedule, placebo_alongside
 from tutorlib.qtc.people import design_of, less_placebo, paired_treatments
 from tutorlib.qtc.record import Doubt, StudyRecord, listed, occasions_named
 from tutorlib.qtc.samples import with_ecgs
+from tutorlib.qtc.timeline import day_of
 from tutorlib.qtc.treatments import UNNAMED, as_list, folded, looks_like_placebo, stated_doses
 from tutorlib.results import count, number
 from tutorlib.tables.columns import column
@@ -34,6 +35,15 @@ class Selection:
     others: list[str]
     record: StudyRecord
     checked: set[str]  # the treatments whose exposure the user vouches for
+
+    @property
+    def unit(self) -> str:
+        """That of the concentrations, if the table gave one."""
+        measured = self.rows["treatment"][(self.rows["active"] == 1) & (self.rows["conc"] > 0)]
+        first, *others = (self.record.units_of(measured) if len(measured) else []) or [""]
+        for other in others:
+            units.factor(other, first)  # refuses moles beside grams
+        return first
 
     def basis(self, used: pd.DataFrame, cmax: pd.Series, unit: str, needs: str) -> tuple[str, ...]:
         """What a verdict from the rows `used` rests on. Others lack an ECG, or what it `needs`."""
@@ -58,10 +68,12 @@ class Selection:
             *[trusted] * bool(self.checked),
         )
 
-    def count_unused(self, control: "Selection", name: str, needs: str) -> None:
-        """Add to the record the positive control's time points that lack the column `name`."""
+    def beside(self, control: "Selection", by_time: bool) -> "Selection":
+        """With a record that also counts the positive control's unused time points."""
+        name, needs = ("ddqtc", "placebo to match") if by_time else ("conc", "concentration")
         own = control.rows[control.rows["active"] == 1]
-        self.record.left_out += unused_lines(own, own.dropna(subset=["dqtc", name]), needs)
+        unused = unused_lines(own, own.dropna(subset=["dqtc", name]), needs)
+        return replace(self, record=replace(self.record, left_out=self.record.left_out + unused))
 
     def doubts(self) -> list[Doubt]:
         """Those that `qtc_changes` had about these treatments."""
@@ -105,9 +117,9 @@ class Selection:
         own, due = rows["time"][rows["treatment"] == treatment], np.array([])
         for times in (own, placebo_alongside(rows, treatment)["time"]):
             counts = times.value_counts()
-            most = counts.groupby(np.ceil(counts.index / 24)).transform("max")
+            most = counts.groupby(day_of(counts.index)).transform("max")
             due = np.union1d(due, counts.index[counts > most / 2])
-        return due[np.isin(np.ceil(due / 24), np.ceil(own / 24))]
+        return due[np.isin(day_of(due), day_of(own))]
 
     def advice_on_lost(self, treatment: str, times: np.ndarray) -> str:
         """What to do about times at which a dose cannot be compared with placebo."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from tutorlib.qtc.record import listed
 from tutorlib.qtc.treatments import labels
 from tutorlib.tables.columns import column, is_numeric, numeric_column, with_columns
 
+Hours = TypeVar("Hours", pd.Series, pd.Index, np.ndarray)
 MAX_TIME_POINTS = 100
 PREDOSE_HOURS = 3  # a day's ECGs may start this long before its dose
 INFUSION = "Count an infusion's times from its start, not from its end."
@@ -137,6 +139,11 @@ def day_numbers(days: pd.Series) -> pd.Series:
             )
         numbers[label] = int(match[1].replace("−", "-").replace(" ", ""))
     return written.map(numbers).astype(float)
+
+
+def day_of(hours: Hours) -> Hours:
+    """The day of dosing, from hours since the first dose. 24 h still belongs to day 1."""
+    return -(-hours // 24)
 
 
 def start_of_day(day: pd.Series, dose_day: float) -> pd.Series:

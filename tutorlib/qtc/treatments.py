@@ -15,7 +15,8 @@ from tutorlib.tables.columns import column
 UNNAMED = "Drug"  # the drug of a label such as "100 mg"
 
 _AMOUNT = re.compile(
-    r"(?:(?<![\w-])(\d\d?)\s*[x×]\s*)?(\d[\d.,]*)\s*(mc|[mµμu]?)g\b(?:/\w+)?", re.IGNORECASE
+    r"(?:(?<![\w-])(\d\d?)\s*[x×]\s*)?(\d[\d.,]*(?: 000)?)\s*(mc|[mµμu]?)g\b(?:/\w+)?",
+    re.IGNORECASE,
 )
 _A_DAY = {
     r"q\.?i\.?d": 4,
@@ -88,7 +89,7 @@ def amount(label: str) -> float:
     if len(found) != 1 or re.fullmatch(r"[1-9]\d?\.\d00", found[0][1]):  # 1.200 mg may be 1200
         return np.nan
     tablets, digits, prefix = found[0]
-    each = pd.to_numeric(re.sub(r"(?<!^0),(?=\d{3})", "", digits).replace(",", "."), "coerce")
+    each = pd.to_numeric(re.sub(r"(?<!^0)[, ](?=\d{3})", "", digits).replace(",", "."), "coerce")
     return int(tablets or 1) * float(each) * 1000 * PREFIXES[prefix.casefold()]
 
 

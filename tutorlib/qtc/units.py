@@ -31,18 +31,33 @@ def factor(source: str, target: str) -> float:
     return old[1] / new[1]
 
 
-def to_commonest(conc: pd.Series, units: pd.Series) -> tuple[np.ndarray, str]:
-    """Each row's factor to the commonest unit, and that unit."""
+def kind(unit: str) -> str:
+    """What units that can be converted to each other share."""
+    return found[0] if (found := size(unit)) else unit
+
+
+def to_commonest(
+    conc: pd.Series, units: pd.Series, treatments: pd.Series
+) -> tuple[np.ndarray, dict[str, str]]:
+    """Each row's factor to the commonest unit, and each treatment's unit after that.
+
+    A drug in moles may have a control in grams, so each kind of unit has a commonest of its own.
+    """
     measured, blank = (conc > 0).to_numpy(), is_missing(units)
     units = units.astype(str).str.strip().where(measured & ~blank)
-    counts = units.value_counts().sort_index()
-    if counts.empty:
-        return np.ones(len(conc)), ""
-    target = str(counts.idxmax())
-    factors = {unit: factor(str(unit), target) for unit in counts.index}
-    if len(set(factors.values())) > 1 and (lacking := np.flatnonzero(measured & blank)).size:
+    by_count = units.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
+    targets = {
+        str(name): next(unit for unit in by_count if kind(unit) == kind(own))
+        for name, own in units.groupby(treatments).first().dropna().items()
+    }
+    pairs = pd.DataFrame({"unit": units, "target": treatments.map(targets)}).dropna()
+    factors = np.ones(len(conc))
+    for (unit, target), rows in pairs.groupby(["unit", "target"]):
+        factors[rows.index] = factor(str(unit), str(target))
+    is_mixed = (factors != 1).any() or len(set(targets.values())) > 1
+    if is_mixed and (lacking := np.flatnonzero(measured & blank)).size:
         raise TutorlibError(
             f"Column {units.name!r} has several units, but none in data row {lacking[0] + 1} "
             f"(rows without one: {lacking.size}). Fill it in."
         )
-    return units.map(factors).fillna(1).to_numpy(float), target
+    return factors, targets

@@ -120,20 +120,20 @@ def subject_codes(ids: pd.Series) -> tuple[np.ndarray, pd.Index]:
     return codes, pd.Index(labels, name=ids.name, copy=False)
 
 
-def text_among_numbers(name: str, values: pd.Series) -> TutorlibError:
+def text_among_numbers(name: str, values: pd.Series, may_be_labels: bool = True) -> TutorlibError:
     """The error for a column that should hold numbers."""
     present = values.dropna().astype(str)
     words = present[pd.to_numeric(present, errors="coerce").isna()]
+    as_labels = f" If they are labels, such as bands, write C({name}) in a formula." * may_be_labels
     if words.empty:
         return TutorlibError(
             f"Column {name!r} holds numbers stored as text. Convert it with pd.to_numeric or "
-            f"tl.read_table(numbers={name!r}), or write C({name}) in a formula if they are labels."
+            f"tl.read_table(numbers={name!r}).{as_labels}"
         )
     examples = ", ".join(repr(each) for each in words.unique()[:3])
     return TutorlibError(
         f"Column {name!r} should hold numbers, but {len(words):,} of its values are text, such as "
-        f"{examples}. Decide what number each stands for, or make it missing. If they are labels, "
-        f"such as bands, write C({name}) in a formula."
+        f"{examples}. Decide what number each stands for, or make it missing.{as_labels}"
     )
 
 
@@ -159,14 +159,14 @@ def _are_bands(distinct: pd.Series) -> bool:
 
 def numeric_column(data: pd.DataFrame, name: str) -> np.ndarray:
     """A column as floats, with NaN where a value is missing."""
-    return as_numbers(column(data, name))
+    return as_numbers(column(data, name), may_be_labels=False)
 
 
-def as_numbers(values: pd.Series) -> np.ndarray:
+def as_numbers(values: pd.Series, may_be_labels: bool = True) -> np.ndarray:
     name = str(values.name)
     if not is_numeric(values):
         if not all(map(_is_number, values.dropna().unique())):
-            raise text_among_numbers(name, values)
+            raise text_among_numbers(name, values, may_be_labels)
         values = pd.to_numeric(values.astype(object))
     is_plain = values.dtype == np.float64  # which has no other kind of missing value to look for
     numbers = values.to_numpy() if is_plain else values.to_numpy(float, na_value=np.nan)
