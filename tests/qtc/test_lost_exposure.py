@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from qt_studies import analyse, as_adam, simulate
+from qt_studies import analyse, as_adam, milligrams, simulate
 
 import tutorlib as tl
 
@@ -133,3 +133,20 @@ def test_vouching_for_one_dose_leaves_the_doubts_about_others():
 def test_a_dose_with_no_regimen_beside_ones_with_one_was_given_once():
     doubts = analyse(single_and_multiple_doses(" QD"), day="day").objections.doubts
     assert {each.treatment for each in doubts} == {"400 mg QD"}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("design", ["parallel", "multiple doses"])
+def test_a_late_start_to_absorption_is_no_lost_sample(design):
+    table, options, *_ = simulate(design, 1, effect=0)
+    dose, since = milligrams(table), (table["time"] - table["subject"] % 4 * 0.9).clip(lower=0)
+    table["conc"] = (dose * since * np.exp(-since / 2)).round(1)
+    table["conc"] *= 1 + table["subject"] % 7 / 10
+    assert not analyse(table, **options).objections.doubts
+
+
+def test_zeros_with_no_rise_after_them_are_asked_about():
+    table = simulate("parallel", 1, effect=0).table
+    table["conc"] *= (table["subject"] % 3 > 0) | (table["time"] > 6)
+    assert "next to no drug" in repr(analyse(table).verdict())
+    assert "around the peak" not in repr(analyse(table, exposure_checked=True).verdict())

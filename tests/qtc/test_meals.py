@@ -96,6 +96,10 @@ def test_other_words_for_a_meal_feed_nobody_else(meal):
         ("state", ("With food", "Without food", "N/A")),
         ("Food", ("Y", "N", "N")),
         ("FED", (1, 0, 0)),
+        ("FEDFL", ("Y", None, None)),
+        ("FED_FL", ("Y", "N", "N/A")),
+        ("Fasted?", ("No", "Yes", "Yes")),
+        ("EGFAST", ("N", "Y", "Y")),
     ],
 )
 def test_only_the_periods_with_a_meal_are_fed(name, states):
@@ -112,3 +116,26 @@ def test_an_unknown_word_beside_fasted_is_asked_about():
     table["state"] = np.where(table["treatment"] == "400 mg", "HF", "Fasted")
     with pytest.raises(tl.TutorlibError, match="has 'Fasted' and 'HF'.*ignore='state'"):
         analyse(table)
+
+
+def test_a_breakfast_is_told_from_the_lunch_that_everyone_has():
+    table = with_a_meal(12)
+    has_eaten = table["time"] > np.where(table["treatment"] == "400 mg fed", 0, 4)
+    apart = table.replace("400 mg fed", "400 mg").assign(FASTFL=np.where(has_eaten, "N", "Y"))
+    assert repr(analyse(apart).verdict()) == repr(analyse(table).verdict())
+
+
+def test_columns_among_the_samples_alone_count_too():
+    table = with_a_meal(12)
+    ecgs = table.drop(columns="conc").replace(r".* mg.*", "ABC", regex=True)
+    samples = table.query("treatment != 'Placebo'").drop_duplicates(["subject", "time"])
+    samples = samples[["subject", "time", "conc"]].assign(
+        FOOD=np.where(samples["treatment"] == "400 mg fed", "Fed", "Fasted"),
+        DOSE=samples["treatment"].str[:6],
+    )
+    with pytest.raises(tl.TutorlibError, match="dose='DOSE'"):
+        analyse(ecgs, samples=samples)
+    verdict = analyse(ecgs, samples=samples, dose="DOSE").verdict()
+    assert verdict.conf_high == pytest.approx(analyse(table).verdict().conf_high)
+    assert "give one to ABC 400 mg fed" in repr(verdict)
+    assert "fed" not in repr(analyse(ecgs, samples=samples, dose="DOSE", ignore="FOOD").verdict())

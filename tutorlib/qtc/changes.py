@@ -153,19 +153,23 @@ def qtc_changes(
         notes=list(data.attrs.get("notes", ())), left_out=list(data.attrs.get("left_out", ()))
     )
     recorrect = str(correction).casefold() != "fridericia"
-    ignored = [column(data, name).name for name in as_list(ignore)]
+    samples = None if samples is None else as_table(samples).reset_index(drop=True)
+    ignored = [
+        column(samples if samples is not None and name in samples else data, name).name
+        for name in as_list(ignore)
+    ]
+    heeded = data.drop(columns=ignored, errors="ignore")
     names = ColumnNames(
         subject, treatment, time, qt, rr, hr, qtc, change, baseline,
         conc, metabolite, conc_unit, dose, day, period, cohort,
-    ).completed(data.drop(columns=ignored), samples is not None, recorrect)  # fmt: skip
+    ).completed(heeded, samples is not None, recorrect)  # fmt: skip
     data = timeline.in_hours(data, time, time_unit)
     if samples is not None:
-        samples = as_table(samples).reset_index(drop=True)
         if time in samples:  # join_samples names any column that they lack
             samples = timeline.in_hours(samples, time, time_unit)
         record.notes += samples.attrs.get("notes", ())
         data = join_samples(
-            data, samples, **names.for_samples(samples), dose_day=first_day, record=record
+            data, samples, **names.for_samples(data, samples), dose_day=first_day, record=record
         )
 
     ecgs = ecg_table.who_and_when(data, names, placebo, design, first_day)

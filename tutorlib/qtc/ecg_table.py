@@ -69,8 +69,9 @@ class ColumnNames(NamedTuple):
             raise TutorlibError("Name the drug's concentrations with conc=.")
         return names
 
-    def for_samples(self, samples: pd.DataFrame) -> dict[str, Any]:
-        groups = dict.fromkeys(filter(None, [self.treatment, self.dose, self.period, self.cohort]))
+    def for_samples(self, data: pd.DataFrame, samples: pd.DataFrame) -> dict[str, Any]:
+        dose = self.dose if self.dose in data else None  # it may be among the samples alone
+        groups = dict.fromkeys(filter(None, [self.treatment, dose, self.period, self.cohort]))
         values = [
             self.conc,
             *(name for name in (self.metabolite, self.conc_unit) if name in samples),

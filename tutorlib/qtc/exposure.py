@@ -14,6 +14,7 @@ from tutorlib.errors import TutorlibError
 from tutorlib.qtc.partial_dosing import barely_exposed, stopped_early
 from tutorlib.qtc.peaks import (
     LOST_BELOW,
+    before_absorption,
     expected_profiles,
     filled_profiles,
     last_profiles,
@@ -83,16 +84,15 @@ def doubts(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Doubt]:
             continue
         wide = own.set_index(["id", "occasion", "time"])[analyte].unstack()
         expected = expected_profiles(wide)
-        filled = filled_profiles(wide, expected).max(axis=1)
         scheduled = placebo_alongside(times, name).dropna(subset="dqtc")["time"].unique()
         is_faint = doses[name] <= doses.max() / 4 and highest[name] < NEAR_LIMIT * lowest
         if is_faint:  # its zeros are below the assay's limit, and its Cmax decides nothing
             continue
-        found += missed_by_some(name, wide, filled, counted[name].index)
+        found += missed_by_some(name, wide, expected, counted[name].index, name in checked)
         found += missed_by_all(name, wide, expected, scheduled) + _capped(name, own[analyte])
         if name not in checked:
             found += missed_on_later_days(name, wide, expected)
-        if filled.max() > highest.max() / 10:
+        if filled_profiles(wide, expected).max(axis=None) > highest.max() / 10:
             if name not in checked:
                 _check_holes(name, wide, expected)
                 _check_between_days(name, expected.median())
@@ -244,6 +244,7 @@ def _check_holes(name: str, wide: pd.DataFrame, expected: pd.DataFrame) -> None:
     """Next to no drug in the middle of a profile is a lost sample, and would flatten the line."""
     values, due = wide.reindex_like(expected).to_numpy(), expected.to_numpy()
     begun = np.logical_or.accumulate(values > 0, axis=1)
+    begun &= ~before_absorption(wide.reindex_like(expected))
     holes = begun & (due >= due.max(axis=1, keepdims=True) / 2) & (values < due / LOST_BELOW)
     if holes.sum() > max(2, 0.02 * holes.size):
         who = expected.index[holes.any(axis=1)].get_level_values("id").unique()

@@ -1,5 +1,7 @@
 """A meal shortens QTc for some hours, so a fed dose needs a placebo that was fed too."""
 
+import re
+
 import pandas as pd
 
 from tutorlib.errors import TutorlibError
@@ -14,6 +16,11 @@ _FED = (
     r"|(?:after|with) breakfast|(?:non|not)[ -]?fast(?:ed|ing)"
 )
 _UNSTATED = "n/?a|none|not (?:applicable|done|stated)|unknown"
+_FLAG = re.compile(
+    r"(?:eg|pc|ex|is)?(?:(fast(?:ed|ing)?)|fed|food|meal)(?:fl|flag|yn|stat(?:e|us)?)?"
+)
+EARLY_HOURS = 2  # after the dose: a later meal is lunch, which fasted periods have too
+FEWEST_BLANK = 3  # periods on drug; fewer may just lack their samples
 _YES, _NO = {"y", "yes", "1", "true"}, {"n", "no", "0", "false"}
 
 
@@ -25,28 +32,36 @@ def with_meals(ecgs: pd.DataFrame, data: pd.DataFrame, record: StudyRecord) -> p
     """The treatments, with "fed" added where a column says that only some periods were."""
     treatment = ecgs["treatment"]
     for name, values in data.items():
-        is_flag = str(name).casefold() in ("fed", "food", "meal")
-        if (is_numeric(values) and not is_flag) or not 1 < values.nunique() <= MOST_DOSES:
+        flag = _FLAG.fullmatch(re.sub("[^a-z]", "", str(name).casefold()))
+        if (is_numeric(values) and not flag) or not 0 < values.nunique() <= MOST_DOSES:
             continue
         written = labels(values)
-        if not (fed := _fed_states(name, list(written.dropna().unique()), is_flag, treatment)):
+        if not (fed := _fed_states(name, list(written.dropna().unique()), flag, treatment)):
             continue
-        periods = written.isin(fed).where(written.notna()).astype(float)
-        periods = periods.groupby([ecgs[key] for key in OCCASION])
         unsaid = treatment.isin([each for each in treatment.dropna().unique() if not is_fed(each)])
-        if (
-            periods.nunique().max() == 1
-            and (rows := periods.transform("first").eq(1) & unsaid).any()
-        ):
+        if (rows := _fed_periods(ecgs, written.isin(fed).where(written.notna())) & unsaid).any():
             treatment = treatment.mask(rows, treatment + " fed")
             record.notes.append(f"Periods that column {name!r} gives a meal are labelled 'fed'.")
     return treatment
 
 
-def _fed_states(name: object, states: list[str], is_flag: bool, treatment: pd.Series) -> list[str]:
+def _fed_periods(ecgs: pd.DataFrame, has_eaten: pd.Series) -> pd.Series:
+    """The rows of the periods dosed with a meal, if only some were. A flag's "no" may be blank."""
+    keys, state = [ecgs[key] for key in OCCASION], has_eaten.astype(float)
+    varies = state.groupby(keys).transform("nunique") > 1
+    periods = state.mask(varies & ~ecgs["time"].between(0, EARLY_HOURS, "right")).groupby(keys)
+    states = periods.first()
+    blank = states.isna() & (states.index.get_level_values("active") == 1)
+    is_split = periods.nunique().max() == 1 and ((states == 0).any() or blank.sum() >= FEWEST_BLANK)
+    return periods.transform("first").eq(1) & is_split
+
+
+def _fed_states(
+    name: object, states: list[str], flag: re.Match | None, treatment: pd.Series
+) -> list[str]:
     """Those of a column's values that say that there was a meal."""
-    if is_flag and {each.casefold() for each in states} <= _YES | _NO:
-        return [each for each in states if each.casefold() in _YES]
+    if flag and all(each.casefold() in _YES | _NO or says(each, _UNSTATED) for each in states):
+        return [each for each in states if each.casefold() in (_NO if flag[1] else _YES)]
     fasted = [each for each in states if says(each, _FASTED)]
     if any(says(each, "fed") for each in fasted):
         return []  # a sequence of periods
@@ -72,8 +87,8 @@ def unlike_in_meals(rows: pd.DataFrame) -> tuple[list[str], str]:
     pooled = ", which is pooled with the fed placebo" * (unfed != placebos)
     reason = (
         f"A meal shortens QTc, and the labels give one to {listed(fed)} but not to "
-        f"{listed(unfed)}{pooled}. Analyse the fed rows and the others as two tables, each "
-        "with its own placebo. If the fed rows have none, leave them out, and give verdict() "
-        "their Cmax."
+        f"{listed(unfed)}{pooled}. To rule that out, analyse the fed rows and the others as two "
+        "tables, each with its own placebo. If the fed rows have none, leave them out, and give "
+        "verdict() their Cmax."
     )
     return (unfed if fed == doses else [*fed, *(set(placebos) - set(unfed))]), reason

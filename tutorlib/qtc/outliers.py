@@ -3,6 +3,7 @@
 import pandas as pd
 
 from tutorlib.qtc.assumptions import Finding
+from tutorlib.qtc.exposure import cmax
 from tutorlib.qtc.record import StudyRecord, listed
 from tutorlib.results import Table
 
@@ -11,7 +12,7 @@ OUTLIERS = {"qtc": (450, 480, 500), "dqtc": (30, 60)}
 
 def outliers(rows: pd.DataFrame) -> Table:
     """How many subjects ever pass each limit, by treatment. A subject counts once."""
-    exposure = rows.groupby("treatment")["conc"].transform("max")
+    exposure = rows["treatment"].map(cmax(rows))
     rows = rows.assign(exposure=exposure).sort_values(["active", "exposure"], kind="stable")
     highest = rows.groupby(["treatment", "id"], sort=False)[list(OUTLIERS)].max().dropna(how="all")
     passed = {

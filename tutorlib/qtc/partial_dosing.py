@@ -16,11 +16,11 @@ BARELY_EXPOSED = 4  # times below the median peak
 
 def stopped_early(name: str, wide: pd.DataFrame, expected: pd.DataFrame) -> list[Doubt]:
     """Those whose peaks do not rise from the first day as the others' do."""
-    filled = np.log(filled_profiles(wide, expected))
+    filled = filled_profiles(wide, expected)
     days = filled.T.groupby(day_of(filled.columns))
     if (profiled := days.size().index[days.size() > 2]).empty:
         return []
-    daily = days.max().loc[profiled[0] :].T
+    daily = np.log(days.max().loc[profiled[0] :].T)
     rises = daily.sub(daily[profiled[0]], axis=0)
     rise, last_rise = rises.max(axis=1), rises[daily.quantile(0.75).idxmax()]
     usual = last_rise.quantile(0.75)  # so that half of them may have stopped

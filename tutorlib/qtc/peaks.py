@@ -81,22 +81,38 @@ def expected_profiles(wide: pd.DataFrame) -> pd.DataFrame:
 def filled_profiles(wide: pd.DataFrame, expected: pd.DataFrame) -> pd.DataFrame:
     """The concentrations, with what was expected in place of each lost sample."""
     values = wide.reindex_like(expected)
-    return values.where(values > expected / LOST_BELOW, expected)
+    return values.where((values > expected / LOST_BELOW) | before_absorption(values), expected)
+
+
+def before_absorption(wide: pd.DataFrame) -> np.ndarray:
+    """The samples before a day's rise, if that was seen. A coated tablet may start hours late."""
+    values, days = wide.to_numpy(), day_of(wide.columns.to_numpy())
+    waiting = np.zeros(values.shape, bool)
+    for day in np.unique(days):
+        so_far = np.fmax.accumulate(values[:, days == day], axis=1)
+        peak = so_far[:, -1:]
+        is_low = so_far < peak / LOST_BELOW
+        waiting[:, days == day] = is_low & (~is_low & (so_far < peak)).any(axis=1, keepdims=True)
+    return waiting & ~np.isnan(values)
 
 
 def missed_by_some(
-    name: str, wide: pd.DataFrame, filled: pd.Series, counted: pd.Index
+    name: str, wide: pd.DataFrame, expected: pd.DataFrame, counted: pd.Index, is_checked: bool
 ) -> list[Doubt]:
-    """`filled` has the peaks of the filled profiles, and `counted` the subjects behind Cmax."""
-    seen = np.log(wide.max(axis=1).reindex(filled.index))
-    shortfall = (np.log(filled) - seen).clip(lower=0)
+    """`counted` has the subjects behind Cmax. On a dose that `is_checked`, zeros are true."""
+    values = wide.reindex_like(expected)
+    filled = values.fillna(expected) if is_checked else filled_profiles(wide, expected)
+    seen = np.log(values.max(axis=1))
+    shortfall = np.log(filled.max(axis=1)) - seen
     in_cmax = seen[seen.index.isin(counted, level="id")]
     if (factor := np.exp((seen + shortfall).mean() - in_cmax.mean())) < 1.02:
         return []
     who = listed(shortfall.index[(shortfall > 0.01) | ~seen.index.isin(in_cmax.index)].unique("id"))
+    has_zeros = bool((filled.where(values.notna()).max(axis=1) > values.max(axis=1)).any())
     reason = (
-        f"On {name}, some have no sample around the peak at {wide.median().idxmax():g} h "
-        f"(subject {who}), so Cmax may be about {factor - 1:.0%} higher."
+        f"On {name}, some have no sample{', or next to no drug,' * has_zeros} around the peak at "
+        f"{wide.median().idxmax():g} h (subject {who}), so Cmax may be about {factor - 1:.0%} "
+        "higher." + f" If their absorption was late, {vouch_for(name)}" * has_zeros
     )
     return [Doubt(name, factor, reason)]
 

@@ -13,7 +13,7 @@ from tutorlib.qtc.timeline import (
     start_of_day,
 )
 from tutorlib.qtc.treatments import folded, text
-from tutorlib.tables.columns import column, is_missing, numeric_column
+from tutorlib.tables.columns import column, is_missing, numeric_column, with_columns
 
 SAMPLE_ONLY = "sample_only"  # the column that marks a row with no ECG
 MINUTES_LATE, MOST_MISTIMED = 10, 0.05
@@ -38,7 +38,7 @@ def join_samples(
     record: StudyRecord,
     dose_day: int = 1,
 ) -> pd.DataFrame:
-    """`ecgs` with the columns `values` of each one's sample.
+    """`ecgs` with the columns `values` of each one's sample, and any others that it lacks.
 
     A sample with no ECG gets a row of its own, since it may be the subject's peak.
 
@@ -87,6 +87,8 @@ def join_samples(
             f"Samples that match ECGs in more than one of a subject's periods: {torn.sum()}. Add "
             f"to the samples the column {listed(map(repr, periods.columns.drop(shared)), ' or ')}."
         )
+    carried = [name for name in samples if name not in {*ecgs, *values}]  # a meal or a dose, maybe
+    values, distinct = values + carried, distinct.join(samples[carried])
     found = at_ecg.merge(distinct, how="left", on=shared, indicator=True).set_axis(ecgs.index)
     matched = found["_merge"] == "both"
     # Samples drawn minutes after their ECGs would still match before the dose.
@@ -123,7 +125,7 @@ def join_samples(
         strays = samples.loc[strays.index, [subject, *when, *values]]
         extra = pd.concat([extra, strays], ignore_index=True) if len(extra) else strays
     extra[SAMPLE_ONLY] = True
-    joined = ecgs.assign(**{name: found[name] for name in values})
+    joined = with_columns(ecgs, {name: found[name] for name in values})
     return pd.concat([joined, extra], ignore_index=True) if len(extra) else joined
 
 

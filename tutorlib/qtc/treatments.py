@@ -32,7 +32,8 @@ _REGIMEN = re.compile(
     rf"\b(?:{_REPEATED}|{_SINGLE}|fed|fast(?:ed|ing)|(?:for|x) ?\d+ days?)\b\.?", re.IGNORECASE
 )
 _PLACE = re.compile(
-    r"\b(?:(?:part|cohort|panel) (?:[a-z]|[a-z]?\d+[a-z]?)|(?:supra-?)?therapeutic(?: dose)?)\b",
+    r"\b(?:(?:part|cohort|panel) (?:[a-z]|[a-z]?\d+[a-z]?)|(?:supra-?)?therapeutic(?: dose)?)\b"
+    r"|^(?:treatment )?[a-z]:",
     re.IGNORECASE,
 )
 
