@@ -150,3 +150,27 @@ def test_zeros_with_no_rise_after_them_are_asked_about():
     table["conc"] *= (table["subject"] % 3 > 0) | (table["time"] > 6)
     assert "next to no drug" in repr(analyse(table).verdict())
     assert "around the peak" not in repr(analyse(table, exposure_checked=True).verdict())
+
+
+@pytest.mark.parametrize("doses", [["400 mg"], ["100 mg", "400 mg"]])
+def test_a_day_of_zeros_is_a_day_with_no_results(doses):
+    is_pending = (DAYS["day"] == 7) & DAYS["treatment"].isin(doses)
+    table = DAYS.assign(conc=DAYS["conc"].mask(is_pending, 0))
+    objections = analyse(table, day="day").verdict().objections
+    assert any("On 400 mg, every concentration on day 7 is zero" in each for each in objections)
+    assert "is zero" not in repr(analyse(table, day="day", exposure_checked=doses).verdict())
+
+
+def test_a_pass_says_where_heart_rate_is_not_known():
+    table = simulate("multiple doses", 2, effect=0).table
+    table["qtcf"] = table.pop("qt") / np.cbrt(table["rr"] / 1000)
+    analysis = analyse(table.assign(rr=table["rr"].where(table["day"] == 1)), qtc="qtcf", day="day")
+    assert "leaves heart rate alone where it is not known, at 144, " in repr(analysis.verdict())
+    assert "not known at 144, " in analysis.findings["heart rate"].finding
+
+
+@pytest.mark.parametrize("qt", [530, 495])
+def test_an_extreme_ecg_with_no_treatment_is_not_lost(qt):
+    extra = pd.DataFrame({"subject": [40], "qt": qt, "rr": 1000})
+    status, finding = analyse(pd.concat([PARALLEL, extra])).findings["outliers"]
+    assert status == "look" and "subject 40 on a treatment that is not stated" in finding

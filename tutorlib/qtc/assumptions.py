@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 
 from tutorlib.errors import TutorlibError
 from tutorlib.qtc.correction import EXPONENTS, correct_qt
-from tutorlib.qtc.record import moment
+from tutorlib.qtc.record import listed, moment
 from tutorlib.results import Estimate, Table, number
 
 HEART_RATE_LIMIT = 10  # bpm
@@ -73,6 +73,15 @@ def time_course(rows: pd.DataFrame, paired: list[str], level: float) -> Table:
     return Table(table).reset_index()
 
 
+def without_heart_rate(rows: pd.DataFrame) -> str:
+    """The times and doses that have a change in QTc but none in heart rate, in words."""
+    counts = rows.groupby(["treatment", "time"])[["ddqtc", "ddhr"]].count().reset_index()
+    lacking = counts.query("ddqtc > 0 and ddhr == 0")
+    if lacking.empty:
+        return ""
+    return f"at {listed(np.unique(lacking['time']))} h on {listed(lacking['treatment'].unique())}"
+
+
 def heart_rate_finding(course: pd.DataFrame) -> Finding:
     if course["ddhr"].isna().all():
         return Finding(
@@ -81,10 +90,13 @@ def heart_rate_finding(course: pd.DataFrame) -> Finding:
     peak = course.loc[course["ddhr"].abs().idxmax()]
     flagged = abs(peak["ddhr"]) > HEART_RATE_LIMIT
     why = f" Beyond {HEART_RATE_LIMIT} bpm, one correction for all subjects is unreliable."
+    unknown = without_heart_rate(course)
     return Finding.of(
         flagged,
         f"The largest mean placebo-corrected change is {peak['ddhr']:.2f} bpm "
-        f"({peak['treatment']}, {peak['time']:g} h).{why * bool(flagged)}",
+        f"({peak['treatment']}, {peak['time']:g} h).{why * bool(flagged)}"
+        + f" It is not known {unknown}."
+        * bool(unknown),
     )
 
 

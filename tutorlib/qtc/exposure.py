@@ -23,6 +23,7 @@ from tutorlib.qtc.peaks import (
     missed_on_later_days,
     on_schedule,
     placebo_alongside,
+    zero_on_later_days,
 )
 from tutorlib.qtc.record import Doubt, listed, vouch_for
 from tutorlib.qtc.timeline import day_of
@@ -92,6 +93,7 @@ def doubts(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Doubt]:
         found += missed_by_all(name, wide, expected, scheduled) + _capped(name, own[analyte])
         if name not in checked:
             found += missed_on_later_days(name, wide, expected)
+            found += zero_on_later_days(name, wide) * (not is_single_dose(name, doses.index))
         if filled_profiles(wide, expected).max(axis=None) > highest.max() / 10:
             if name not in checked:
                 _check_holes(name, wide, expected)

@@ -8,6 +8,7 @@ from tutorlib.qtc.record import StudyRecord, listed
 from tutorlib.results import Table
 
 OUTLIERS = {"qtc": (450, 480, 500), "dqtc": (30, 60)}
+UNSTATED = "a treatment that is not stated"
 
 
 def outliers(rows: pd.DataFrame) -> Table:
@@ -39,23 +40,26 @@ def outlier_finding(rows: pd.DataFrame, record: StudyRecord) -> Finding:
             "QTc itself is unknown. Subjects on drug with a rise of more than 60 ms: "
             f"{on_drug['dqtc > 60']}."
         )
-    given = set(rows["treatment"])
+    given = {*rows["treatment"], UNSTATED}
     others = {f"{who} on {name}" for name, who in record.uncounted_outliers if name in given}
     if others:
         who = listed(sorted(others), "; ", most=99)
-        text += f" ECGs that were left out, and so not counted, pass a limit in subject {who}."
+        text += f" ECGs that were left out are beyond one of those limits, in subject {who}."
     return Finding.of(on_drug.get("qtc > 500", 0) + on_drug["dqtc > 60"] + len(others) > 0, text)
 
 
 def rises(ecgs: pd.DataFrame) -> pd.Series:
     """Each ECG's change from baseline, before the replicates are averaged."""
     before = ecgs["qtc"].where(ecgs["stage"] == "baseline")
-    before = before.groupby([ecgs["id"], ecgs["treatment"]]).transform("mean")
-    return ecgs.get("dqtc", ecgs["qtc"] - ecgs["baseline"].fillna(before))
+    own = before.groupby([ecgs["id"], ecgs["treatment"]]).transform("mean")
+    own = own.mask(ecgs["treatment"].isna(), before.groupby(ecgs["id"]).transform("mean"))
+    return ecgs.get("dqtc", ecgs["qtc"] - ecgs["baseline"].fillna(own))
 
 
 def note_outliers(on_drug: pd.DataFrame, left_out: pd.Series, record: StudyRecord) -> None:
     """An unscheduled ECG often follows an alarming one, and 500 ms needs no baseline to matter."""
     is_high = (on_drug["qtc"] > OUTLIERS["qtc"][-1]) | (rises(on_drug) > OUTLIERS["dqtc"][-1])
     found = on_drug[is_high & left_out[on_drug.index]][["treatment", "id"]].drop_duplicates()
-    record.uncounted_outliers += found.astype(str).to_numpy().tolist()
+    record.uncounted_outliers += (
+        found.fillna({"treatment": UNSTATED}).astype(str).to_numpy().tolist()
+    )

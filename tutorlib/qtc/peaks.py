@@ -154,6 +154,19 @@ def missed_by_all(
     return found
 
 
+def zero_on_later_days(name: str, wide: pd.DataFrame) -> list[Doubt]:
+    """Days with the close samples that follow a dose, and no drug. A tail has no such samples."""
+    highest = wide.max().dropna()
+    for day, own in highest[(highest > 0).cummax()].groupby(day_of):
+        if own.max() == 0 and (own.index - 24 * (day - 1) <= DOSES_APART).sum() > 1:
+            reason = (
+                f"On {name}, every concentration on day {day:g} is zero, so Cmax is unknown. Leave "
+                f"a missing result empty. If no dose was given that day, {vouch_for(name)}"
+            )
+            return [Doubt(name, np.inf, reason)]
+    return []
+
+
 def missed_on_later_days(name: str, wide: pd.DataFrame, expected: pd.DataFrame) -> list[Doubt]:
     """Last days of dosing that have only troughs, which show that the peaks went on rising."""
     profile, times = np.exp(np.log(expected).mean()), wide.columns.to_numpy(float)

@@ -80,12 +80,13 @@ class StudyRecord:
         if COLUMN not in changes:
             return cls()
         parts = [cls(**json.loads(text)) for text in changes[COLUMN].dropna().unique()]
-        kinds = {" ".join([part.correction, *sorted({*part.units.values()})]) for part in parts}
-        if len(kinds) > 1:
-            raise TutorlibError(
-                f"These changes were not all made in one way: {listed(sorted(kinds))}. Join the "
-                "raw tables, and call qtc_changes once."
-            )
+        units = {listed(sorted({*part.units.values()})) or "no stated unit" for part in parts}
+        for kinds in ({part.correction.rstrip(".") for part in parts}, units):
+            if len(kinds) > 1:
+                raise TutorlibError(
+                    f"These changes were not all made in one way ({listed(sorted(kinds), '; ')}). "
+                    "Join the raw tables, and call qtc_changes once."
+                )
         whole = cls(parts[0].correction, parts[0].exponent) if parts else cls()
         whole.units = {name: unit for part in parts for name, unit in part.units.items()}
         for name in (

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from tutorlib.errors import TutorlibError, suggest
 from tutorlib.qtc import exposure, given_changes, units
+from tutorlib.qtc.assumptions import without_heart_rate
 from tutorlib.qtc.changes import QtcRows
 from tutorlib.qtc.peaks import on_schedule, placebo_alongside
 from tutorlib.qtc.people import design_of, less_placebo, paired_treatments
@@ -102,6 +103,8 @@ class Selection:
             found.append("the baseline is from before the first dose, not a later day's")
         if self.rows["ddhr"].isna().all():
             found.append("the drug leaves heart rate alone, or QTc does not depend on it")
+        elif where := without_heart_rate(self.rows):
+            found.append(f"the drug leaves heart rate alone where it is not known, {where}")
         return tuple(found)
 
     def objections_to_change(self, low: ArrayLike, high: ArrayLike, threshold: float) -> list[str]:
