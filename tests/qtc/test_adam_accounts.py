@@ -1,8 +1,9 @@
 """No record of ADEG after the dose is lost, pooled or moved without a word."""
 
+import numpy as np
 import pandas as pd
 import pytest
-from qt_studies import as_adam, simulate
+from qt_studies import analyse, as_adam, simulate
 
 import tutorlib as tl
 
@@ -147,3 +148,35 @@ def test_a_metabolite_is_converted_from_its_own_unit_and_not_its_rows():
     )
     assert list(changes["metabolite"] ** 2) == pytest.approx(list(changes["conc"]))
     assert "The metabolite is converted from pg/mL to ng/mL." in changes.notes
+
+
+@pytest.mark.parametrize("first", [0, 2])
+def test_a_first_dose_on_another_day(first):
+    table, options, *_ = simulate("baseline day", 1)
+    days = table["day"].replace(-1, 0) + first - 1
+    adeg, adpc = as_adam(table.assign(day=days))
+    ecgs = tl.ecgs_from_adam(
+        adeg, adpc.assign(APERDAY=days, NRRLT=table["time"]).drop(columns="NFRLT")
+    )
+    found = tl.concentration_qtc(tl.qtc_changes(ecgs, baseline_day=first - 1, dose_day=first))
+    assert found.effect().conf_high == pytest.approx(analyse(table, **options).effect().conf_high)
+    assert found.rows["time"].max() == 168
+
+
+@pytest.mark.parametrize("mark", [{"AVISIT": "Baseline"}, {"ABLFL": "Y"}])
+def test_a_baseline_record_needs_no_time(mark):
+    adeg, adpc = as_adam(simulate("multiple doses", 1).table)
+    is_baseline = (adeg["APERDAY"] == 1) & (adeg["NRRLT"] == 0)
+    untimed = adeg[is_baseline].assign(NRRLT=np.nan, **mark)
+    wrong = untimed.assign(AVAL=untimed["AVAL"] - 20)  # the timed ones come first
+    expected, *found = (
+        tl.qtc_changes(tl.ecgs_from_adam(pd.concat(parts), adpc))["dqtc"].mean()
+        for parts in ([adeg], [untimed, adeg[~is_baseline]], [adeg, wrong])
+    )
+    assert found == pytest.approx([expected] * 2)
+
+
+def test_a_later_days_trough_cannot_be_named_as_the_baseline():
+    table = simulate("multiple doses", 1).table.query("day == 7").drop(columns=["conc", "day"])
+    with pytest.raises(tl.TutorlibError, match="baseline at 144 h is after the dose"):
+        tl.qtc_changes(table.assign(time=table["time"] + 144), baseline_time=144, time_unit="h")

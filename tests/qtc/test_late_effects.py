@@ -131,5 +131,5 @@ def test_a_small_late_effect_stands_against_a_cmax_that_may_be_higher():
     analysis = analyse(table)
     doubt = Doubt("400 mg", 1.6, "Cmax may be higher.")
     assert analysis.effect(1.6 * analysis.cmax.item()).conf_high < 10
-    (objection,) = replace(analysis.objections, doubts=[doubt]).to_any_cmax()
+    _, objection = replace(analysis.objections, doubts=[doubt]).to_any_cmax()
     assert "In proportion, that reaches 10 ms" in objection

@@ -312,3 +312,9 @@ def test_a_drug_in_moles_may_have_a_control_in_grams():
 def test_text_in_a_qt_column_draws_no_advice_about_formulas():
     table = CROSSOVER.assign(qt=CROSSOVER["qt"].astype(object).mask(CROSSOVER.index == 4, "ND"))
     assert "formula" not in str(refusal(table, "such as 'ND'"))
+
+
+def test_two_people_under_one_id_are_not_taken_for_two_days():
+    table = simulate("parallel", 1).table
+    table = table.assign(SEX=table["subject"] % 2, subject=(table["subject"] + 1) // 2)
+    assert "day=" not in str(refusal(table, "two people share that id"))

@@ -54,6 +54,10 @@ def places_of(
         doses = (hours - numeric_column(table, "NRRLT")).where(table["NRRLT"] > 0)
         starts = doses.groupby(places["period"]).min()
         hours -= places["period"].map(starts - starts.iloc[0]).fillna(0)
+    is_baseline = words(table, "AVISIT") == "BASELINE"
+    # A mean over several times has none. Only its day can show a flagged one to be the first.
+    untimed = hours.isna() & (is_baseline | ((words(table, "ABLFL") == "Y") & (time != "NFRLT")))
+    hours = hours.mask(untimed, 0)
     if variable := day or (time != "NFRLT" and _day_variable(table)):
         variable = variable.upper()
         days = _days(table, variable, stated=bool(day))
@@ -61,11 +65,15 @@ def places_of(
             days = _moved_alike(days, places, _days(placed[0], variable, bool(day)), placed[1])
         periods = places.assign(id=places["subject"], drug="", treatment="", active=0)
         days = days_within_periods(periods.assign(day=days, time=hours))
-        places["day"] = _with_baseline_visit(days, hours, words(table, "AVISIT") == "BASELINE")
+        places["day"] = _with_baseline_visit(days, hours, is_baseline)
         _check_visits(table, places["day"][(hours > 0) & (table["DTYPE"] == "")].isna(), title)
         hours = timeline.hours_since_first_dose(hours, places["day"], 1)
     elif time == "NFRLT" and hours.min() < -timeline.PREDOSE_HOURS:
         places["day"] = np.where(hours < -timeline.PREDOSE_HOURS, hours // 24, 1)
+    is_predose = hours.between(-timeline.PREDOSE_HOURS, 0) & ~untimed
+    hours = hours.mask(
+        untimed & is_predose.groupby([places["subject"], places["period"]]).transform("any")
+    )
     carried = {name: table[name] for name in DOSES if first_of(table, name)}
     places = places.assign(time=hours, **carried)
     _check_visits(table, _shares_a_time(table[hours > 0], places, "AVISIT"), title)

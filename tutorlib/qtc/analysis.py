@@ -153,6 +153,7 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
                 for name, each in self.cmax.iloc[:-1].items():
                     objections = objections or self.objections.to_shape(each, str(name))
                     objections = objections or self.objections.to_mixture(each, str(name))
+            objections = list(dict.fromkeys(objections))
             said = " ".join(objections)
             cautions = [each for each in self.objections.cautions() if each not in said]
         else:

@@ -105,7 +105,8 @@ def check_before_dose(ecgs: pd.DataFrame) -> None:
     active = ecgs["active"] == 1
     late = ecgs[active & (ecgs["stage"] == "baseline") & (ecgs["time"] > 0)]
     could_be_cleared = ecgs["clock"][active].min() <= 0 or ecgs["conc"][active].notna().any()
-    if len(late) and late["conc"].isna().all() and could_be_cleared:
+    is_time_of_day = late["time"].max() < 24 and not could_be_cleared
+    if len(late) and late["conc"].isna().all() and not is_time_of_day:
         raise TutorlibError(
             f"A baseline at {listed(sorted(late['time'].unique()))} h is after the dose, and would "
             "hide part of the effect. Take out baseline_time=, and give ECGs from before the first "
@@ -205,7 +206,7 @@ def with_baselines(points: pd.DataFrame, rule: str, record: StudyRecord) -> pd.D
         )
         raise TutorlibError(
             f"Periods with no baseline QTc: {count} ({named}). Check baseline_time= or "
-            f"baseline_day=, and that baseline rows name their treatment{advice}."
+            f"baseline_day=, and that baseline rows have a treatment and a time{advice}."
             + (f" {ONE_BASELINE}" if points["period"].nunique() > 1 else "")
         )
     record.leave_out("Periods left out for lack of a baseline", count, named)

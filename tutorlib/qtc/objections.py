@@ -212,7 +212,7 @@ class Objections:
                 then = f"At a Cmax of {number(conc)}, the upper limit would be {number(limit)} ms."
                 found.append((name, f"{reasons} {then}"))
             elif factor > 1 and (further := self._only_above_cmax(conc, name)):
-                found.append((name, " ".join([*(each.reason for each in own), *further])))
+                found += [(name, why) for why in (*(each.reason for each in own), *further)]
         return found
 
     def _only_above_cmax(self, conc: float, dose: str) -> list[str]:

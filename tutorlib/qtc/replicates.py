@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.special import fdtrc, stdtrit
 
 from tutorlib.errors import TutorlibError
+from tutorlib.qtc.dose_groups import TRAITS
 from tutorlib.qtc.record import Doubt, StudyRecord, vouch_for
 
 MOST_LEVELS = 60
@@ -184,6 +185,11 @@ def _refusal(
         if name is None
         else f"Column {name!r} tells them apart."
     )
+    if str(name).casefold().startswith(TRAITS):
+        return TutorlibError(
+            f"{found}, and they differ in column {name!r}, so two people share that id. Give each "
+            "an id of their own, or name with cohort= the column within which ids are unique."
+        )
     value = "" if name is None else repr(name)
     options = (
         f" For days of dosing, add day={value}; for doses, dose={value}; for cohorts that each "

@@ -38,6 +38,7 @@ _RESPELLINGS = {
     "prior to": "before",
     r"(?:(?:post|after|from)[- ]start of|into)(?: the)? infusion$": "",
     r"(?<=\d),(?=\d\d?(?!\d))": ".",  # 0,5 h
+    r"^(pre[- ]?dose) ?\((.+)\)$": r"\2 \1",  # pre-dose (-0.5 h)
     r"^((?:pre|post)[- ]?dose)[ ,:]+(.+)": r"\2 \1",  # pre-dose 30 min
     r"^t ?(?=[-+]?\d)": "",  # t+2h
     r"^h(?:our|r)? ?([-+]?\d*\.?\d+)": r"\1 h",  # hour 2
@@ -153,8 +154,11 @@ def start_of_day(day: pd.Series, dose_day: float) -> pd.Series:
 
 
 def hours_since_first_dose(time: pd.Series, day: pd.Series, dose_day: float) -> pd.Series:
-    """Times may start again each day, or count from the first dose already."""
-    start = start_of_day(day, dose_day)
+    """Times may start again each day, or run on from the first dose or, as ADaM's, from day 1."""
+    start, own = start_of_day(day, dose_day), time[day == dose_day]
+    origin = start_of_day(day, 1)[day == dose_day].min()
+    if origin - PREDOSE_HOURS <= own.min() < origin + 12 and own.median() < origin + 24:
+        time = time - origin
     behind, ahead = time < start - PREDOSE_HOURS, (start < 0) & (time > start + 24)
     return (time + _start_of_dosing_day(time, start) if (behind | ahead).any() else time).round(6)
 
@@ -254,8 +258,9 @@ def _baseline_times(
         )
     if not known:
         raise TutorlibError(
-            f"There is no ECG on day {dose_day}. Give the day of the first dose with dose_day=. "
-            "A baseline must come before that dose."
+            f"Day {dose_day} has no ECG with a time. Give the baseline's ECGs one, such as 0. If "
+            "the first dose is on another day, give that with dose_day=. A baseline must come "
+            "before that dose."
         )
     sought = "at or before 0" if stated is None else f"at baseline_time={stated!r}"
     raise TutorlibError(
