@@ -180,3 +180,13 @@ def test_a_later_days_trough_cannot_be_named_as_the_baseline():
     table = simulate("multiple doses", 1).table.query("day == 7").drop(columns=["conc", "day"])
     with pytest.raises(tl.TutorlibError, match="baseline at 144 h is after the dose"):
         tl.qtc_changes(table.assign(time=table["time"] + 144), baseline_time=144, time_unit="h")
+
+
+def test_the_next_periods_baseline_is_not_taken_for_this_ones():
+    adeg, _ = as_adam(simulate("multiple-dose crossover", 1, days=(1, 2)).table.query("day == 1"))
+    period = 1 + (adeg["TRTA"] == "Placebo")
+    adeg = adeg.assign(APERIOD=period, ADY=7 * period - 6)
+    assert len(tl.ecgs_from_adam(adeg)) == 16 * 2 * 10 * 3
+    adeg.loc[adeg["NRRLT"] == 0, ["APERIOD", "TRTA"]] = 1, "400 mg"
+    with pytest.raises(tl.TutorlibError, match="before the dose have a later ADY"):
+        tl.ecgs_from_adam(adeg.query("NRRLT > 0 or ADY == 8"))

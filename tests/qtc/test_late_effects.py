@@ -8,7 +8,7 @@ import pytest
 from qt_studies import analyse, simulate
 
 import tutorlib as tl
-from tutorlib.qtc.record import Doubt
+from tutorlib.qtc.record import Doubt, joint_factor
 
 
 def crossover(seed, effect):
@@ -133,3 +133,18 @@ def test_a_small_late_effect_stands_against_a_cmax_that_may_be_higher():
     assert analysis.effect(1.6 * analysis.cmax.item()).conf_high < 10
     _, objection = replace(analysis.objections, doubts=[doubt]).to_any_cmax()
     assert "In proportion, that reaches 10 ms" in objection
+
+
+@pytest.mark.parametrize(("hour", "status"), [(2, "ok"), (12, "look")])
+def test_peaks_are_compared_within_one_day(hour, status):
+    table = simulate("multiple doses", 1, 0, doses=(400,), per_arm=30).table
+    bump = np.exp(-(np.log(table["time"].clip(lower=0.01) / hour) ** 2))
+    table["qt"] += (table["treatment"] != "Placebo") * bump * np.where(table["day"] == 1, 40, 20)
+    analysis = analyse(table, day="day")
+    assert analysis.hysteresis()["effect_peak"].item() == pytest.approx(144 + hour, abs=1)
+    assert analysis.findings["hysteresis"].status == status
+
+
+def test_samples_that_both_analytes_lack_count_once():
+    parent = Doubt("400 mg", 1.09, "")
+    assert joint_factor([parent, parent._replace(factor=1.07).of("metabolite")]) == 1.09

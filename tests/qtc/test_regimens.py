@@ -230,3 +230,23 @@ def test_a_doubt_that_reaches_far_beyond_the_data_says_why_it_stands():
     table["conc"] *= np.where(table["day"] > 1, 3, 1)
     verdict = analyse(table.query("treatment != '400 mg' or day == 1"), day="day").verdict()
     assert "too far beyond the data" in verdict.objections[1]
+
+
+@pytest.mark.parametrize(
+    ("label", "rise", "objection"),
+    [
+        ("X 100 mg", 0, None),
+        ("X 100 mg", 15, "has no Cmax, and its effect is at least"),
+        ("X 100 mg IV", 8, "does not cover"),
+        ("X 100 mg + inhibitor", 8, "does not cover"),
+    ],
+)
+def test_a_small_amount_with_no_samples_may_have_the_greatest_effect(label, rise, objection):
+    table = simulate("crossover", 1, effect=0).table
+    is_low = table["treatment"] == "100 mg"
+    table = table.assign(
+        conc=table["conc"].mask(is_low), qt=table["qt"] + rise * is_low * (table["time"] == 2)
+    )
+    names = {"100 mg": label, "400 mg": "X 400 mg"}
+    objections = analyse(table.replace(names), drug=list(names.values())).verdict().objections
+    assert objection in objections[0] if objection else not objections

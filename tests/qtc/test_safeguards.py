@@ -318,3 +318,9 @@ def test_two_people_under_one_id_are_not_taken_for_two_days():
     table = simulate("parallel", 1).table
     table = table.assign(SEX=table["subject"] % 2, subject=(table["subject"] + 1) // 2)
     assert "day=" not in str(refusal(table, "two people share that id"))
+
+
+def test_hours_and_minutes_may_be_times_of_day():
+    written = CROSSOVER["time"].map(lambda hours: f"{int(hours):02}:{hours % 1 * 60:02.0f}")
+    refusal(CROSSOVER.assign(time=written), "add time_unit='h'")
+    assert limit(CROSSOVER.assign(time=written), time_unit="h") == limit(CROSSOVER)

@@ -12,6 +12,8 @@ from tutorlib.qtc.treatments import labels
 from tutorlib.qtc.unplaced import MOST_UNLABELLED
 from tutorlib.tables.columns import column, is_missing, numeric_column
 
+WHOSE_PERIOD = ["subject", "period", "treatment"]
+MOST_LATE = 0.2  # of the periods; fewer are slips in the dates
 DOSES = ("DOSEA", "DOSEP", "COHORT")  # these are carried even if they change within a period
 
 
@@ -74,6 +76,8 @@ def places_of(
     hours = hours.mask(
         untimed & is_predose.groupby([places["subject"], places["period"]]).transform("any")
     )
+    if calendar := first_of(table, "ADY", "EGDY"):
+        _check_baselines_come_first(table[calendar], hours, places, title)
     carried = {name: table[name] for name in DOSES if first_of(table, name)}
     places = places.assign(time=hours, **carried)
     _check_visits(table, _shares_a_time(table[hours > 0], places, "AVISIT"), title)
@@ -119,6 +123,22 @@ def _with_baseline_visit(days: pd.Series, hours: pd.Series, is_baseline: pd.Seri
         return days.mask(is_baseline, -1) if has_day_1 else days
     has_its_own = ((days == 1) & (hours <= 0)).any()
     return days if has_its_own else days.mask(is_baseline & (hours <= 0), 1)
+
+
+def _check_baselines_come_first(
+    calendar: pd.Series, hours: pd.Series, places: pd.DataFrame, title: str
+) -> None:
+    """If a period starts with its dose, the records before that fall into the period before."""
+    days, periods = pd.to_numeric(calendar, errors="coerce"), places.filter(WHOSE_PERIOD)
+    sides = pd.DataFrame({"before": days.where(hours <= 0), "after": days.where(hours > 0)})
+    first = sides.groupby([periods[name] for name in periods]).min()
+    if (is_late := first["before"] > first["after"]).mean() > MOST_LATE:
+        raise TutorlibError(
+            f"In {title}, the records before the dose have a later {calendar.name} than those "
+            f"after it, in {is_late.sum()} periods. Give them the period and the treatment of the "
+            "dose that follows them. If that is a later dose of the same period, add the records "
+            "from before its first."
+        )
 
 
 def _groups(table: pd.DataFrame, places: pd.DataFrame) -> dict[str, pd.Series]:

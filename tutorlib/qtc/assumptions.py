@@ -13,6 +13,7 @@ from scipy.special import stdtrit
 from tutorlib.errors import TutorlibError
 from tutorlib.qtc.correction import EXPONENTS, correct_qt
 from tutorlib.qtc.record import listed, moment
+from tutorlib.qtc.timeline import day_of
 from tutorlib.results import Estimate, Table, number
 
 HEART_RATE_LIMIT = 10  # bpm
@@ -128,7 +129,7 @@ def correction_slopes(corrected: pd.DataFrame, level: float) -> Table:
 
 
 def hysteresis(rows: pd.DataFrame, course: pd.DataFrame, paired: list[str], level: float) -> Table:
-    """When concentration and effect peak, and the area of the loop between them.
+    """When concentration and effect peak after one dose, and the area of the loop between them.
 
     `loop` is that area over the highest mean concentration, in ms. It is positive when the effect
     lags. The trapezium rule makes it a weighted sum of the mean effects, so the same sum for each
@@ -144,12 +145,13 @@ def hysteresis(rows: pd.DataFrame, course: pd.DataFrame, paired: list[str], leve
         loops = [_subject_shares(rows[rows["treatment"] == treatment], "ddqtc", weights)]
         if treatment not in paired:
             loops.append(_subject_shares(rows[rows["active"] == 0], "dqtc", weights))
+        conc_peak, effect_peak = _highest_profile(path)[["conc", "ddqtc"]].idxmax()
         found.append(
             {
                 "treatment": treatment,
-                "conc_peak": path["conc"].idxmax(),
-                "effect_peak": path["ddqtc"].idxmax(),
-                "delay": path["ddqtc"].idxmax() - path["conc"].idxmax(),
+                "conc_peak": conc_peak,
+                "effect_peak": effect_peak,
+                "delay": effect_peak - conc_peak,
                 "times_above_5_ms": int((path["ddqtc"] > HYSTERESIS_MS).sum()),
                 "loop": (loop := weights @ path["ddqtc"]),
                 "loop_low": loop - (half := _sum_half_width(loops, level)),
@@ -157,6 +159,13 @@ def hysteresis(rows: pd.DataFrame, course: pd.DataFrame, paired: list[str], leve
             }
         )
     return Table(found)
+
+
+def _highest_profile(path: pd.DataFrame) -> pd.DataFrame:
+    """The day of the highest concentration, and its tail. A day with a rise has a new dose."""
+    days = day_of(path.index)
+    profile = (path["conc"].diff() > 0).groupby(days).any().cumsum()[days].to_numpy()
+    return path[profile == profile[path["conc"].argmax()]]
 
 
 def _subject_shares(rows: pd.DataFrame, name: str, weights: pd.Series) -> pd.Series:
@@ -182,7 +191,6 @@ def is_late(peaks: pd.DataFrame) -> pd.Series:
 def hysteresis_finding(peaks: pd.DataFrame, cmax: pd.Series) -> Finding:
     if peaks.empty:
         return Finding("not checked", "There are fewer than three time points with concentrations.")
-    peaks = peaks.sort_values("treatment", key=lambda names: names.map(cmax))
     # Among many small cohorts, some low dose's effect peaks late by chance.
     is_high = peaks["treatment"].map(cmax) >= cmax.max() / 2
     late = peaks[is_late(peaks) & (is_high | (peaks["loop_low"] > 0))]

@@ -114,16 +114,17 @@ class QtcDiagnostics:
     def hysteresis(self) -> Table:
         """By dose: the hours at which concentration and effect peak, and the loop's area.
 
-        A metabolite's fitted effect is taken away first.
+        The peaks are after the dose of the day with the highest concentration. A metabolite's
+        fitted effect is taken away first.
 
         Returns a table of `treatment`, `conc_peak`, `effect_peak`, their `delay`,
         `times_above_5_ms`, and the `loop` with its limits.
         """
         rows, level = self.model.rows_less_metabolite, self.confidence_level
         paired = self.by_time.selection.paired
-        return assumptions.hysteresis(
-            rows, assumptions.time_course(rows, paired, level), paired, level
-        )
+        course = assumptions.time_course(rows, paired, level)
+        course = course.sort_values("treatment", key=lambda own: own.map(self.cmax), kind="stable")
+        return assumptions.hysteresis(rows, course, paired, level)
 
     def corrections(self) -> pd.DataFrame:
         """QT on placebo under each correction, with the one in use last.

@@ -36,6 +36,13 @@ def _contradicted(model: EffectModel, by_time: QtcByTime) -> Iterator[Missed]:
     course, threshold, cmax = by_time.course, by_time.threshold, model.cmax
     judged = course[course["treatment"].isin(cmax.index)].dropna(subset="ddqtc_high")
     lagging, at_least = _lagging(model, by_time), _least_peaks(model, by_time)
+    highest = model.effect(cmax.max(), model.top_dose).conf_high
+    for name in at_least.index[at_least > highest].difference(cmax.index):
+        yield Missed(
+            cmax.max(),
+            f"{name} has no Cmax, and its effect is at least {number(at_least[name])} ms, which is "
+            f"more than the {model.noun} allows on {model.top_dose}.",
+        )
     for key, own in judged.groupby("treatment", sort=False):
         name, peak = str(key), own.loc[own["ddqtc_high"].idxmax()]
         reach, is_high = peak["ddqtc_high"], cmax[name] >= cmax.max() / 2

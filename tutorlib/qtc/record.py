@@ -39,9 +39,16 @@ class Doubt(NamedTuple):
 
 
 def joint_factor(doubts: list[Doubt]) -> float:
-    """Of one treatment's doubts. Only the highest subgroup counts, as several may be the same."""
+    """Of one treatment's doubts.
+
+    Only the highest subgroup counts, as several may be the same. So does only the highest analyte,
+    as the metabolite is raised with the parent.
+    """
     highest = max((each.factor for each in doubts if each.is_subgroup), default=1)
-    return highest * math.prod(each.factor for each in doubts if not each.is_subgroup)
+    return highest * max(
+        math.prod(each.factor for each in doubts if each.analyte == name and not each.is_subgroup)
+        for name in PREFIX
+    )
 
 
 @dataclass

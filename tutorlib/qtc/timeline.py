@@ -27,12 +27,13 @@ _FROM_THE_END = re.compile(
     re.IGNORECASE,
 )
 # Brackets with a number, or a side of the dose, may change the time, unless it is a window.
-_REMARK = re.compile(r" ?\((?:(?!pre|before)\D*|(?:±|\+/-)[^)]*)\)$", re.IGNORECASE)
+_REMARK = re.compile(r" ?\((?:(?!pre|before)\D*|(?:±|\+/-|within)[^)]*)\)$", re.IGNORECASE)
 _ELAPSED = re.compile(
     r"(?P<sign>[-+]?)(?:pt)?(?:(?P<h>\d*\.?\d+) ?h[a-z]*\.? ?)?"
     r"(?:(?P<min>\d*\.?\d+) ?m(?:in[a-z]*)?\.? ?)?(?P<side>pre|before|post|after)?"
     r"[- ]?(?:dose|dosing)?"
 )
+_HOURS_AND_MINUTES = re.compile(r"^([-+]?\d+):([0-5]\d)(?::00)?$")
 _RESPELLINGS = {
     "−": "-",
     "prior to": "before",
@@ -40,6 +41,7 @@ _RESPELLINGS = {
     r"(?<=\d),(?=\d\d?(?!\d))": ".",  # 0,5 h
     r"^(pre[- ]?dose) ?\((.+)\)$": r"\2 \1",  # pre-dose (-0.5 h)
     r"^((?:pre|post)[- ]?dose)[ ,:]+(.+)": r"\2 \1",  # pre-dose 30 min
+    r"^(0 ?h[a-z]*|-[^(]+) \((pre[- ]?dose)\)$": r"\1 \2",  # but 24 h (pre-dose) is no baseline
     r"^t ?(?=[-+]?\d)": "",  # t+2h
     r"^h(?:our|r)? ?([-+]?\d*\.?\d+)": r"\1 h",  # hour 2
     r"(?<=\dh)([0-5]\d)(?= p|$)": r"\1 min",  # 1h30
@@ -107,9 +109,16 @@ def in_hours(table: pd.DataFrame, name: str, unit: str | None) -> pd.DataFrame:
         hours = bare / per_hour
     else:
         written = labels(written)
+        if unit is not None:  # which rules out times of day
+            written = written.replace(_HOURS_AND_MINUTES, r"\1 h \2 min", regex=True)
         bare = pd.to_numeric(written, errors="coerce")
         hours = (bare / per_hour).fillna(hours_of(written))
         if len(unread := written[written.notna() & hours.isna()].unique()):
+            if all(map(_HOURS_AND_MINUTES.match, unread)):
+                raise TutorlibError(
+                    f"Column {name!r} has {listed(map(repr, unread))}. If they are hours and "
+                    "minutes from the dose, add time_unit='h'. Times of day will not serve."
+                )
             raise TutorlibError(
                 f"Column {name!r} has {listed(map(repr, unread))}, but time= needs the time from "
                 "the dose, such as 1.5, '30 min', '2 h' or 'Pre-dose'. Give days in a column of "

@@ -137,12 +137,21 @@ def stated_doses(names: Iterable[str]) -> pd.Series:
 
 
 def is_minor(label: str, doses: pd.Series, among: Iterable[str]) -> bool:
-    """Whether another is four times this dose, and is repeated too. `doses` has all the amounts."""
+    """Whether another is four times this dose, and is repeated too. `doses` has all the amounts.
+
+    A route, a second drug or a meal may raise the exposure, so the other must have the same.
+    """
     is_single = is_single_dose(label, doses.index)
+    alike = (
+        other
+        for other in among
+        if folded(drug_name(other)) == folded(drug_name(label))
+        and (says(other, "fed") or not says(label, "fed"))
+    )
     return any(
         doses[other]
         >= 4 * doses[label] * np.fmax(1, doses_a_day(label) / np.fmax(1, doses_a_day(other)))
-        for other in among
+        for other in alike
         if is_single or not is_single_dose(other, doses.index)
     )
 

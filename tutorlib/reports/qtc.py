@@ -8,6 +8,7 @@ from tutorlib.plots.display import figure
 from tutorlib.plots.marks import rule
 from tutorlib.qtc.analysis import ConcentrationQtc
 from tutorlib.qtc.by_time import QtcByTime
+from tutorlib.qtc.record import moment
 from tutorlib.reports.page import Page, ed50_in_words, interval_headers
 from tutorlib.reports.wording import for_readers
 
@@ -54,8 +55,11 @@ def by_time_report(analysis: QtcByTime, title: str | None) -> Page:
     limits = dict(zip(("ddqtc", "ddqtc_low", "ddqtc_high"), _limits(level).values(), strict=True))
     is_paired = analysis.course["treatment"].isin(analysis.selection.paired)
     method = " or ".join(is_paired.map({True: "paired t", False: "Welch's"}).unique())
+    course = analysis.time_course()
+    if course["time"].max() > 24:
+        course["time"] = course["time"].map(lambda hours: moment(hours).replace(" h", "", 1))
     page.table(
-        analysis.time_course(),
+        course,
         f"The effect at each time, with {method} intervals.",
         {"treatment": "Treatment", "time": "Time (h)", "n": "Subjects", **limits},
     )
