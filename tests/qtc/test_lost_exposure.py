@@ -174,3 +174,20 @@ def test_an_extreme_ecg_with_no_treatment_is_not_lost(qt):
     extra = pd.DataFrame({"subject": [40], "qt": qt, "rr": 1000})
     status, finding = analyse(pd.concat([PARALLEL, extra])).findings["outliers"]
     assert status == "look" and "subject 40 on a treatment that is not stated" in finding
+
+
+def test_a_nonmem_row_with_no_sample_keeps_its_ecg(tmp_path):
+    lacks = PARALLEL["treatment"] != "100 mg"
+    written = PARALLEL.assign(DV=PARALLEL["conc"].mask(lacks, 0), EVID=0, MDV=1 * lacks)
+    written.drop(columns="conc").to_csv(tmp_path / "nm.csv", index=False)
+    found = analyse(tl.read_table(tmp_path / "nm.csv"), conc="DV").verdict()
+    assert repr(found) == repr(
+        analyse(PARALLEL.assign(conc=PARALLEL["conc"].mask(lacks))).verdict()
+    )
+
+
+def test_a_verdict_counts_the_rows_that_the_reader_was_told_to_leave():
+    table = tl.read_table(PARALLEL, where={"treatment": ["Placebo", "100 mg"]})
+    analysis = analyse(table)
+    assert "(treatment is not Placebo or 100 mg): 420" in repr(analysis.verdict())
+    assert sum("treatment is not" in note for note in analysis.notes) == 1

@@ -10,11 +10,15 @@ MOST_RANGES_SHOWN = 6
 
 @dataclass
 class Account:
-    """`lines` maps each reason to its line numbers. `cautions` are notes to show unasked."""
+    """`lines` maps each reason to its line numbers. `cautions` are notes to show unasked.
+
+    set_aside: the reasons whose rows may hold data, unlike a title or a total.
+    """
 
     lines: dict[str, np.ndarray] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
+    set_aside: set[str] = field(default_factory=set)
 
     def record(self, reason: str, lines: ArrayLike) -> None:
         if np.size(lines):
@@ -22,12 +26,15 @@ class Account:
             self.lines[reason] = np.asarray(lines) if known is None else np.union1d(known, lines)
 
     def sentences(self) -> list[str]:
-        left_out = [
+        left_out = self.left_out(self.lines.keys() - {"header", "data", "empty"})
+        return [*left_out, *self.notes, *self.cautions]
+
+    def left_out(self, reasons: set[str]) -> list[str]:
+        return [
             f"Rows left out ({reason}): {len(lines):,}, on {on_lines(lines)}."
             for reason, lines in self.lines.items()
-            if reason not in ("header", "data", "empty")
+            if reason in reasons
         ]
-        return [*left_out, *self.notes, *self.cautions]
 
     def by_reason(self) -> dict[str, str]:
         """Ranges as text, since pandas copies a table's attrs at every step."""

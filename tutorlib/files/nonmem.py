@@ -16,6 +16,7 @@ from tutorlib.files.rows import Rows
 
 BANNER = "TABLE NO."
 ENDPOINT_ITEMS = ("DVID", "CMT", "YTYPE")
+ECG_ITEM = re.compile(r"(?:D|EG|ECG)?_?QT(?:C[A-Z]?)?(?:_?(?:MS|MSEC|MN|MEAN|AG))?")
 
 
 def banners(grid: CellGrid) -> np.ndarray:
@@ -53,9 +54,27 @@ def leave_out_unobserved(rows: Rows, stated: bool | None) -> None:
         _refuse_doses_of_placebo(rows, is_dose)
     rows.leave_out("NONMEM dose", is_dose)
     rows.leave_out("NONMEM event that is no observation, by EVID", evid != 0)
-    rows.leave_out("NONMEM row with no observation, by MDV", mdv != 0)
+    rows.set_aside("NONMEM row with no observation, by MDV", (mdv != 0) & ~_has_ecg(rows))
     if not len(rows.left):
         raise TutorlibError("By EVID and MDV, no row is an observation. Add nonmem=False.")
+
+
+def blank_placeholders(rows: Rows, table: pd.DataFrame) -> None:
+    """A row that stayed for its ECG has no DV."""
+    if (j := _items(rows.grid).get("DV")) is None or not (has_ecg := _has_ecg(rows)).any():
+        return
+    if (lacking := (has_ecg & (_item(rows, "MDV") != 0) & rows.is_open)[rows.left]).any():
+        table[table.columns[j]] = table.iloc[:, j].mask(lacking)
+        note = f"Rows with an MDV that are kept for their ECGs, with no DV: {lacking.sum():,}."
+        rows.account.notes.append(note)
+
+
+def _has_ecg(rows: Rows) -> np.ndarray:
+    """MDV speaks of DV alone, and a lost sample may come with an alarming QT."""
+    found = np.zeros(len(rows.is_data), dtype=bool)
+    for name in filter(ECG_ITEM.fullmatch, _items(rows.grid)):
+        found |= _item(rows, name) != 0
+    return found
 
 
 def _amounts_are_doses(rows: Rows, has_amount: np.ndarray) -> bool:

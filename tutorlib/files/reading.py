@@ -111,7 +111,7 @@ def read_table(
         is_nonmem = nonmem or (nonmem is None and text is not True)
         _leave_out_by_line(rows, layout, skipped)
         if is_nonmem:
-            rows.leave_out("marked C for comment", nonmem_rules.commented(rows))
+            rows.set_aside("marked C for comment", nonmem_rules.commented(rows))
         if not source.is_bare_table:
             furniture.leave_out(rows, text is True)
         if not len(rows.left):
@@ -127,6 +127,8 @@ def read_table(
         _record_data(rows, source)
         is_csv = layout.separator == "," and not source.separator
         table = convert(rows, names, rules, is_csv or source.is_bare_table)
+        if is_nonmem:
+            nonmem_rules.blank_placeholders(rows, table)
     except (TutorlibError, csv.Error) as error:
         raise TutorlibError(f"Cannot read {file.name if file else 'the table'}. {error}") from None
     if text is not True:
@@ -134,6 +136,8 @@ def read_table(
             warnings.warn(caution, TutorlibWarning, stacklevel=2)
     table.attrs = {"notes": account.sentences(), "lines": account.by_reason()}
     table.attrs |= {"file": file.name} if file else {}
+    if left_out := account.left_out(account.set_aside):
+        table.attrs["left_out"] = left_out
     return table
 
 
@@ -171,7 +175,7 @@ def _leave_out_by_line(rows: Rows, layout: Layout, skip: RowChoice) -> None:
     for label in skip.labels:
         if not (found := grid.chosen(RowChoice(labels=frozenset([label])))).any():
             raise TutorlibError(f"No cell below the header is {label!r}, so no row to skip has it.")
-        rows.leave_out("skipped", found)
+        rows.set_aside("skipped", found)
 
 
 def _record_data(rows: Rows, source: FileText) -> None:

@@ -32,6 +32,11 @@ class Rows:
             self.is_data[rows] = False
             self.left = np.flatnonzero(self.is_data)
 
+    def set_aside(self, reason: str, rows: np.ndarray, even_kept: bool = False) -> None:
+        """Leave out rows that may hold data, so that a QT verdict counts them."""
+        self.account.set_aside.add(reason)
+        self.leave_out(reason, rows, even_kept)
+
     def select(self, name: str, j: int, values: list[str]) -> None:
         """Only the rows with one of these values in column j stay."""
         for value in values:
@@ -41,4 +46,4 @@ class Rows:
                     hint = f"Only rows that are left out do, on {on_lines(self.grid.lines[found])}."
                 raise TutorlibError(f"No row of data has {value!r} in column {name!r}. {hint}")
         others = ~self.grid.equals(j, values)
-        self.leave_out(f"{name} is not {' or '.join(values)}", others, even_kept=True)
+        self.set_aside(f"{name} is not {' or '.join(values)}", others, even_kept=True)

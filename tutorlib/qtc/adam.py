@@ -94,5 +94,5 @@ def ecgs_from_adam(
 
 def _prepared(table: pd.DataFrame, record: StudyRecord) -> pd.DataFrame:
     table = as_table(table).reset_index(drop=True).rename(columns=lambda name: str(name).upper())
-    record.notes += table.attrs.get("notes", ())
+    record.take_over(table)
     return table.assign(PARAMCD=words(table, "PARAMCD", required=True), DTYPE=words(table, "DTYPE"))

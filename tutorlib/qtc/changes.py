@@ -149,9 +149,8 @@ def qtc_changes(
         raise TutorlibError("Give only one of baseline_time=, baseline_day= and baseline=.")
     data = as_table(data).reset_index(drop=True)
     first_day = 1 if dose_day is None else dose_day
-    record = StudyRecord(
-        notes=list(data.attrs.get("notes", ())), left_out=list(data.attrs.get("left_out", ()))
-    )
+    record = StudyRecord()
+    record.take_over(data)
     recorrect = str(correction).casefold() != "fridericia"
     samples = None if samples is None else as_table(samples).reset_index(drop=True)
     ignored = [
@@ -167,7 +166,7 @@ def qtc_changes(
     if samples is not None:
         if time in samples:  # join_samples names any column that they lack
             samples = timeline.in_hours(samples, time, time_unit)
-        record.notes += samples.attrs.get("notes", ())
+        record.take_over(samples)
         data = join_samples(
             data, samples, **names.for_samples(data, samples), dose_day=first_day, record=record
         )

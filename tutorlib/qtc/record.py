@@ -71,6 +71,12 @@ class StudyRecord:
         if count:
             self.left_out.append(f"{what}: {count}{f' ({which})' if which else ''}.")
 
+    def take_over(self, table: pd.DataFrame) -> None:
+        """Add the account that a table has from its reading."""
+        left_out = table.attrs.get("left_out", [])
+        self.notes += [note for note in table.attrs.get("notes", ()) if note not in left_out]
+        self.left_out += left_out
+
     def units_of(self, treatments: pd.Series) -> list[str]:
         """Treatments that have been renamed since may be in any of the table's units."""
         named = [self.units[name] for name in treatments.unique() if name in self.units]

@@ -237,6 +237,8 @@ def stages(
             raise TutorlibError(
                 f"baseline_day={baseline_day!r} is not a day before the first dose, in the column "
                 f"named by day=. The days are {listed(sorted(day.dropna().unique()))}."
+                + " If the first dose comes later, give its day with dose_day=."
+                * int(before.any())
             )
         rule = f"Baseline is the same time of day on day {baseline_day}."
     else:
