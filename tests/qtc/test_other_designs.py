@@ -172,3 +172,9 @@ def test_a_run_in_day_may_be_labelled_placebo_and_samples_may_spell_days_otherwi
     )
     verdict = analyse(written, samples=samples, **study.options).verdict()
     assert repr(verdict) == repr(analyse(table, **study.options).verdict())
+
+
+def test_a_report_by_time_gives_the_day_of_each_later_time(tmp_path):
+    changes = tl.qtc_changes(simulate("multiple doses", 1).table, day="day")
+    page = tl.report(tl.qtc_by_time(changes), tmp_path / "a.html").read_text("utf-8")
+    assert ">146 h (2 h into day 7)<" in page

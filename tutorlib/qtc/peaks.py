@@ -6,7 +6,7 @@
 import numpy as np
 import pandas as pd
 
-from tutorlib.qtc.record import Doubt, listed, vouch_for
+from tutorlib.qtc.record import Doubt, listed, moment, vouch_for
 from tutorlib.qtc.timeline import PREDOSE_HOURS, day_of
 from tutorlib.qtc.treatments import is_single_dose
 
@@ -108,10 +108,11 @@ def missed_by_some(
     if (factor := np.exp((seen + shortfall).mean() - in_cmax.mean())) < 1.02:
         return []
     who = listed(shortfall.index[(shortfall > 0.01) | ~seen.index.isin(in_cmax.index)].unique("id"))
+    peak = wide.median().idxmax()
     has_zeros = bool((filled.where(values.notna()).max(axis=1) > values.max(axis=1)).any())
     reason = (
         f"On {name}, some have no sample{', or next to no drug,' * has_zeros} around the peak at "
-        f"{wide.median().idxmax():g} h (subject {who}), so Cmax may be about {factor - 1:.0%} "
+        f"{moment(peak)} (subject {who}), so Cmax may be about {factor - 1:.0%} "
         "higher." + f" If their absorption was late, {vouch_for(name)}" * has_zeros
     )
     return [Doubt(name, factor, reason)]

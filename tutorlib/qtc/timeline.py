@@ -145,7 +145,8 @@ def day_numbers(days: pd.Series) -> pd.Series:
         ):
             raise TutorlibError(
                 f"Column {days.name!r} has {label!r}, but day= needs study days, such as 7 or "
-                "'Day -1'. Take out screening, follow-up and unscheduled rows."
+                "'Day -1'. Give a baseline visit its day, and take out screening, follow-up and "
+                "unscheduled rows."
             )
         numbers[label] = int(match[1].replace("−", "-").replace(" ", ""))
     return written.map(numbers).astype(float)

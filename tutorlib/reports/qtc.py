@@ -57,11 +57,11 @@ def by_time_report(analysis: QtcByTime, title: str | None) -> Page:
     method = " or ".join(is_paired.map({True: "paired t", False: "Welch's"}).unique())
     course = analysis.time_course()
     if course["time"].max() > 24:
-        course["time"] = course["time"].map(lambda hours: moment(hours).replace(" h", "", 1))
+        course["when"] = course.pop("time").map(moment)
     page.table(
         course,
         f"The effect at each time, with {method} intervals.",
-        {"treatment": "Treatment", "time": "Time (h)", "n": "Subjects", **limits},
+        {"treatment": "Treatment", "time": "Time (h)", "when": "Time", "n": "Subjects", **limits},
     )
     page.heading("Data")
     page.paragraph("These counts cover every treatment in the data.")
