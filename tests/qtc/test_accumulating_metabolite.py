@@ -124,3 +124,16 @@ def test_a_dose_that_lacks_only_the_metabolite_is_not_said_to_lack_ecgs():
     table = study(daily=(25, 50))
     analysis = analysed(table.assign(m=table["m"].where(table["treatment"] != "1600 mg")))
     assert "near Cmax with the metabolite measured" in " ".join(analysis.verdict().objections)
+
+
+def test_a_verdict_names_a_dose_that_gives_only_its_cmax():
+    table = simulate("ascending doses", 1, effect=0).table
+    share = (1 + table["time"] / 6).where(table["treatment"] != "400 mg")
+    verdict = analyse(table.assign(M1=table["conc"] * share), metabolite="M1").verdict()
+    assert "It also takes the Cmax of 400 mg (6 subjects, Cmax " in repr(verdict)
+
+
+def test_a_verdict_at_a_lower_dose_gives_the_highest_doses_effect_too():
+    analysis = analyse(simulate("parallel", 1, effect=-10).table)
+    expected = f"that of 400 mg, the effect is {analysis.effect().estimate:.4g} ms"
+    assert expected in repr(analysis.verdict())

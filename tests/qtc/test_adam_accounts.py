@@ -190,3 +190,12 @@ def test_the_next_periods_baseline_is_not_taken_for_this_ones():
     adeg.loc[adeg["NRRLT"] == 0, ["APERIOD", "TRTA"]] = 1, "400 mg"
     with pytest.raises(tl.TutorlibError, match="before the dose have a later ADY"):
         tl.ecgs_from_adam(adeg.query("NRRLT > 0 or ADY == 8"))
+
+
+def test_a_day_may_have_a_dash_for_its_minus():
+    table = simulate("baseline day", 1).table
+    adeg = as_adam(table)[0]
+    adeg["AVISIT"] = "Day " + adeg.pop("APERDAY").astype(str).str.replace("-", "–")
+    assert sorted(tl.ecgs_from_adam(adeg)["day"].unique()) == [-1, 1, 7]
+    dashed = table.assign(day=table["day"].astype(str).str.replace("-", "–"))
+    assert len(tl.qtc_changes(dashed, day="day", baseline_day=-1)) == 36 * 19

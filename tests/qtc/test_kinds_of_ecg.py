@@ -53,7 +53,7 @@ def test_flags_on_averages_and_on_samples_are_counted_too():
     adeg["ANL01FL"] = ((adeg["DTYPE"] == "AVERAGE") & (adeg["USUBJID"] != 25)).map({True: "Y"})
     adpc["ANL01FL"] = (adpc["USUBJID"] != 25).map({True: "Y"})
     assert tl.ecgs_from_adam(adeg, adpc).attrs["left_out"] == [
-        f"Records of ADEG that were used without ANL01FL: {19 * 3 * 2}.",
+        f"Records of ADEG that were used without ANL01FL: {20 * 3 * 2}.",
         "Records of ADPC that were used without ANL01FL: 20.",
     ]
 

@@ -97,7 +97,9 @@ def with_metabolite(lost):
 def test_a_dose_whose_metabolite_was_not_assayed():
     verdict = with_metabolite(top(PARALLEL)).verdict()
     assert not verdict.excluded
-    assert "For the metabolite: With no measured concentration" in " ".join(verdict.objections)
+    assert "For the metabolite: 400 mg has no measured concentration" in " ".join(
+        verdict.objections
+    )
 
 
 def test_the_parents_peak_counts_where_the_metabolite_is_missing():
@@ -178,7 +180,7 @@ def test_an_extreme_ecg_with_no_treatment_is_not_lost(qt):
 
 def test_a_nonmem_row_with_no_sample_keeps_its_ecg(tmp_path):
     lacks = PARALLEL["treatment"] != "100 mg"
-    written = PARALLEL.assign(DV=PARALLEL["conc"].mask(lacks, 0), EVID=0, MDV=1 * lacks)
+    written = PARALLEL.assign(DV=PARALLEL["conc"].mask(lacks, 0), MDV=1 * lacks, N=PARALLEL.index)
     written.drop(columns="conc").to_csv(tmp_path / "nm.csv", index=False)
     found = analyse(tl.read_table(tmp_path / "nm.csv"), conc="DV").verdict()
     assert repr(found) == repr(
@@ -187,7 +189,7 @@ def test_a_nonmem_row_with_no_sample_keeps_its_ecg(tmp_path):
 
 
 def test_a_verdict_counts_the_rows_that_the_reader_was_told_to_leave():
-    table = tl.read_table(PARALLEL, where={"treatment": ["Placebo", "100 mg"]})
+    table = tl.read_table(PARALLEL.reset_index(), where={"treatment": ["Placebo", "100 mg"]})
     analysis = analyse(table)
     assert "(treatment is not Placebo or 100 mg): 420" in repr(analysis.verdict())
     assert sum("treatment is not" in note for note in analysis.notes) == 1

@@ -96,9 +96,18 @@ def count_unflagged(
     flagged = words(table, "ANL01FL") == "Y"
     if flagged.any() and not flagged[used].any():  # the flag may be on each time's average
         at_time = flagged.groupby([places[name] for name in places], dropna=False).transform("any")
-        flagged = at_time | ~(places["time"] > 0)
+        flagged = at_time | _in_flagged_baseline(flagged, places)
     unflagged = (used & ~flagged).sum() * flagged.any()
     record.leave_out(f"Records of {title} that were used without ANL01FL", unflagged)
+
+
+def _in_flagged_baseline(flagged: pd.Series, places: pd.DataFrame) -> pd.Series:
+    """Records before the dose, at times that nobody has flagged: one average may stand for all."""
+    before = ~(places["time"] > 0)
+    at_time = flagged.groupby(places["time"], dropna=False).transform("any")
+    periods = [own for _, own in places.filter(WHOSE_PERIOD).items()]
+    has_flag = (flagged & before).groupby(periods, dropna=False).transform("any")
+    return before & ~at_time & (has_flag | (not has_flag.any()))
 
 
 def _period_treatments(table: pd.DataFrame, periods: pd.Series) -> pd.Series | None:
@@ -217,7 +226,9 @@ def _day_variable(table: pd.DataFrame) -> str | None:
 def _days(table: pd.DataFrame, variable: str, stated: bool) -> pd.Series:
     if stated or variable in ("APERDAY", "ADY"):
         return timeline.day_numbers(column(table, variable))
-    return words(table, variable).str.extract(r"\bDAY ?(-?\d+)", expand=False).astype(float)
+    codes, visits = words(table, variable).factorize()
+    days = visits.str.replace(timeline.MINUS, "-", regex=True).str.extract(r"\bDAY ?(-?\d+)")[0]
+    return pd.Series(days.to_numpy(float)[codes], table.index)
 
 
 def _moved_alike(

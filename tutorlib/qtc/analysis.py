@@ -165,6 +165,10 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
                 if each.treatment not in self.cmax or each.is_subgroup
             ]
         effect, basis = self.model.effect(conc, treatment), self.basis
+        if treatment not in (None, top := self.model.top_dose):
+            e = self.model.effect(self.cmax[top], top)
+            at_top = in_words(e.estimate, e.conf_low, e.conf_high, self.confidence_level)
+            basis = (f"At the highest Cmax, that of {top}, the effect is {at_top}.", *basis)
         if beyond := self._extrapolation(conc, treatment):
             cautions.append(beyond)
         if effect.df < FEWEST_DF:

@@ -16,7 +16,7 @@ from tutorlib.qtc.record import (
     vouch_for,
 )
 from tutorlib.qtc.replicates import clear_difference
-from tutorlib.qtc.timeline import INFUSION, PREDOSE_HOURS
+from tutorlib.qtc.timeline import INFUSION, MINUS, PREDOSE_HOURS
 from tutorlib.qtc.treatments import NESTED_CONTROL, labels
 
 _DAYS = re.compile(r"(study|visit|aper)?[_ ]?day|(a|eg|visit)dy", re.IGNORECASE)
@@ -142,9 +142,11 @@ def check_first_day(ecgs: pd.DataFrame, others: pd.DataFrame, record: StudyRecor
         return
     record.unassayed_baseline = True
     for name, values in others.loc[before.index].items():
-        written = labels(values).dropna().drop_duplicates().astype(str)
+        written = (
+            labels(values).dropna().drop_duplicates().astype(str).replace(MINUS, "-", regex=True)
+        )
         word = "" if _DAYS.fullmatch(str(name)) else r"\bday[ _]?"
-        days = written.str.extract(rf"(?i){word}([-−]?\d+)", expand=False).str.replace("−", "-")
+        days = written.str.extract(rf"(?i){word}(-?\d+)", expand=False)
         if days.notna().all() and (first := days.astype(float).min()) > 1:
             raise TutorlibError(
                 f"Column {name!r} puts the earliest baseline on day {first:g}, when earlier doses "

@@ -24,7 +24,7 @@ def check_labels(stated: dict[str, float]) -> None:
             raise TutorlibError(
                 f"The time {label!r} is counted from a later dose. {FROM_THE_MORNING}"
             )
-        if hours <= -SHORTEST_INTERVAL and not re.search(r"-\s*\d", label.replace("−", "-")):
+        if hours <= -SHORTEST_INTERVAL and not re.search(r"[-−–]\s*\d", label):
             raise TutorlibError(
                 f"The time {label!r} may be {-hours:g} h before the day's first dose, or that long "
                 f"after it. Write '{hours:g} h' or '{-hours:g} h'."

@@ -81,6 +81,10 @@ def doubts(rows: pd.DataFrame, analyte: str, checked: set[str]) -> list[Doubt]:
             days = last_profiles(active)
             is_low = is_minor(name, doses, highest.index[days[highest.index] >= days[name]])
             reason = f"With no measured concentration above zero, the model does not cover {name}."
+            if analyte != "conc":
+                reason = (
+                    f"{name} has no measured concentration above zero, so its share is unknown."
+                )
             found.append(Doubt(name, 1 if is_low else np.inf, reason))
             continue
         wide = own.set_index(["id", "occasion", "time"])[analyte].unstack()

@@ -19,6 +19,7 @@ from tutorlib.results import Estimate, number
 
 Size = TypeVar("Size", float, pd.Series)
 NOTICEABLE_MS, NEGLIGIBLE_MS = 2, 0.5
+SLIGHT_BPM = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +92,10 @@ class Masking:
         if np.isnan(change) or np.isnan(self._slope[1]):
             return False
         is_usual = self.record.exponent in (None, *EXPONENTS.values())
-        return not is_usual or self._is_clear or change > HEART_RATE_LIMIT
+        # With so many times, some intervals exclude zero by chance. Twice as wide, few do.
+        widths = self.course["ddhr_high"] - self.course["ddhr_low"]
+        moves = change > SLIGHT_BPM or bool((self.course["ddhr"].abs() > widths).any())
+        return not is_usual or (self._is_clear and moves) or change > HEART_RATE_LIMIT
 
     @property
     def _is_clear(self) -> bool:

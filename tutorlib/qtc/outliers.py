@@ -4,7 +4,7 @@ import pandas as pd
 
 from tutorlib.qtc.assumptions import Finding
 from tutorlib.qtc.exposure import cmax
-from tutorlib.qtc.record import StudyRecord, listed
+from tutorlib.qtc.record import StudyRecord, listed, occasions_named
 from tutorlib.results import Table
 
 OUTLIERS = {"qtc": (450, 480, 500), "dqtc": (30, 60)}
@@ -40,6 +40,9 @@ def outlier_finding(rows: pd.DataFrame, record: StudyRecord) -> Finding:
             "QTc itself is unknown. Subjects on drug with a rise of more than 60 ms: "
             f"{on_drug['dqtc > 60']}."
         )
+    is_extreme = (rows["qtc"] > OUTLIERS["qtc"][-1]) | (rows["dqtc"] > OUTLIERS["dqtc"][-1])
+    if len(extreme := rows[is_extreme & (rows["active"] == 1)]):
+        text = f"{text[:-1]} ({occasions_named(extreme)})."
     given = {*rows["treatment"], UNSTATED}
     others = {f"{who} on {name}" for name, who in record.uncounted_outliers if name in given}
     if others:

@@ -48,15 +48,23 @@ class Selection:
 
     def basis(self, used: pd.DataFrame, cmax: pd.Series, unit: str, needs: str) -> tuple[str, ...]:
         """What a verdict from the rows `used` rests on. Others lack an ECG, or what it `needs`."""
-        subjects = used.groupby(["active", "treatment"])["id"].nunique()
         peaks = exposure.counted_peaks(self.rows).groupby("treatment").size()
-        arms = [
-            f"{name} ({count(n, 'subject')}"
-            + (f", Cmax {number(cmax[name])} {unit}".rstrip() if name in cmax else "")
-            + (f", from the samples of {peaks[name]}" if name in cmax and peaks[name] != n else "")
-            + ")"
-            for (_, name), n in sorted(subjects.items(), key=lambda arm: cmax.get(arm[0][1], 0))
+
+        def arms(rows: pd.DataFrame) -> str:
+            subjects = rows.groupby(["active", "treatment"])["id"].nunique()
+            named = (
+                f"{name} ({count(n, 'subject')}"
+                + (f", Cmax {number(cmax[name])} {unit}".rstrip() if name in cmax else "")
+                + (f", from the samples of {peaks[name]}" if peaks.get(name, n) != n else "")
+                + ")"
+                for (_, name), n in sorted(subjects.items(), key=lambda arm: cmax.get(arm[0][1], 0))
+            )
+            return listed(named, most=99)
+
+        unfitted = self.rows[
+            self.rows["treatment"].isin(cmax.index.difference(used["treatment"].unique()))
         ]
+        also = f" It also takes the Cmax of {arms(unfitted)}." if len(unfitted) else ""
         correction = self.record.correction or "How QTc was corrected is not recorded."
         left_out = [f"Treatments left out: {listed(self.others, most=30)}."] * bool(self.others)
         left_out += unused_lines(self.rows, used, needs)
@@ -64,7 +72,7 @@ class Selection:
             left_out.append(f"From the whole table: {' '.join(self.record.left_out)}")
         trusted = f"The exposure on {listed(sorted(self.checked), most=99)} is taken on trust."
         return (
-            f"It rests on {listed(arms, most=99)}. {correction}",
+            f"It rests on {arms(used)}.{also} {correction}",
             *(left_out or ["Nothing was left out."]),
             *[trusted] * bool(self.checked),
         )

@@ -16,6 +16,7 @@ from tutorlib.tables.columns import column, is_numeric, numeric_column, with_col
 
 Hours = TypeVar("Hours", pd.Series, pd.Index, np.ndarray)
 MAX_TIME_POINTS = 100
+MINUS = r"[-−–] ?(?=\d)"  # as a word processor may write it
 PREDOSE_HOURS = 3  # a day's ECGs may start this long before its dose
 INFUSION = "Count an infusion's times from its start, not from its end."
 _PREDOSE = re.compile(
@@ -35,7 +36,7 @@ _ELAPSED = re.compile(
 )
 _HOURS_AND_MINUTES = re.compile(r"^([-+]?\d+):([0-5]\d)(?::00)?$")
 _RESPELLINGS = {
-    "−": "-",
+    MINUS: "-",
     "prior to": "before",
     r"(?:(?:post|after|from)[- ]start of|into)(?: the)? infusion$": "",
     r"(?<=\d),(?=\d\d?(?!\d))": ".",  # 0,5 h
@@ -122,8 +123,9 @@ def in_hours(table: pd.DataFrame, name: str, unit: str | None) -> pd.DataFrame:
             raise TutorlibError(
                 f"Column {name!r} has {listed(map(repr, unread))}, but time= needs the time from "
                 "the dose, such as 1.5, '30 min', '2 h' or 'Pre-dose'. Give days in a column of "
-                "their own, with day=, and take out screening rows. Leave an unscheduled ECG's "
-                "time empty, so that it is still checked for outliers."
+                "their own, with day=, and take out screening rows. Call numbered baselines "
+                "'Pre-dose'. Leave an unscheduled ECG's time empty, so that it is still checked "
+                "for outliers."
             )
     later = np.unique(bare[bare >= 15])
     if unit is None and len(later) > 2 and not (later % 5).any():
@@ -138,17 +140,14 @@ def day_numbers(days: pd.Series) -> pd.Series:
     """Whole numbers, from labels such as "Day -1" too."""
     written, numbers = labels(days), {}
     for label in written.dropna().unique():
-        if not (
-            match := re.fullmatch(
-                r"(?:day|d)?[ _]?([-−]? ?\d+)", _REMARK.sub("", label), re.IGNORECASE
-            )
-        ):
+        plain = re.sub(MINUS, "-", _REMARK.sub("", label))
+        if not (match := re.fullmatch(r"(?:day|d)?[ _]?(-?\d+)", plain, re.IGNORECASE)):
             raise TutorlibError(
                 f"Column {days.name!r} has {label!r}, but day= needs study days, such as 7 or "
                 "'Day -1'. Give a baseline visit its day, and take out screening, follow-up and "
                 "unscheduled rows."
             )
-        numbers[label] = int(match[1].replace("−", "-").replace(" ", ""))
+        numbers[label] = int(match[1])
     return written.map(numbers).astype(float)
 
 

@@ -32,7 +32,9 @@ def qtc_report(
     )
     _effect(page, analysis, at)
     page.heading("Data")
-    page.paragraph(f"A {analysis.design} study. Counts of ECGs cover every treatment in the data.")
+    page.paragraph(
+        f"A {analysis.design} study. Any counts of ECGs cover every treatment in the data."
+    )
     page.bullets(analysis.notes)
     _model(page, analysis)
     _checks(page, analysis)
@@ -64,7 +66,7 @@ def by_time_report(analysis: QtcByTime, title: str | None) -> Page:
         {"treatment": "Treatment", "time": "Time (h)", "when": "Time", "n": "Subjects", **limits},
     )
     page.heading("Data")
-    page.paragraph("These counts cover every treatment in the data.")
+    page.paragraph("Any counts cover every treatment in the data.")
     page.bullets([*record.notes, *record.left_out])
     if analysis.course["ddhr"].notna().any():
         page.heading("Heart rate")
