@@ -78,3 +78,13 @@ def test_two_people_under_one_id_are_not_taken_for_a_corrected_qt():
     )
     with pytest.raises(tl.TutorlibError, match="cohort='panel'"):
         tl.qtc_changes(table)
+
+
+def test_bazetts_formula_is_not_trusted_where_placebo_cannot_test_it():
+    found, rng = simulate("crossover", 1, 11), np.random.default_rng(3)
+    table = found.table
+    rr = table.groupby("subject")["rr"].transform("mean") + rng.normal(0, 25, len(table))
+    rr += 130 * table["conc"] / found.cmax
+    table = table.assign(qt=table["qt"] * np.cbrt(rr / table["rr"]), rr=rr)
+    verdict = tl.concentration_qtc(tl.qtc_changes(table, correction="bazett")).verdict()
+    assert verdict.conf_high < 10 and "or Fridericia's formula" in verdict.objections[0]

@@ -183,7 +183,9 @@ def test_an_interval_with_next_to_no_degrees_of_freedom_says_so_and_leaves_the_f
     table = simulate("ascending doses", 1, 3, doses=(25, 50, 400)).table
     whole, one = (analyse(each) for each in (table, table.query("subject < 24")))
     assert "degrees of freedom" not in repr(whole.verdict())
-    assert one.effect().conf_high > 1e6 and "only 0.16 degrees of freedom" in repr(one.verdict())
+    assert one.effect().conf_high > 1e6 and "degrees of freedom are only 0.16" in repr(
+        one.verdict()
+    )
     for draw in (tl.plots.qtc_effect, tl.plots.qtc_deciles):
         assert np.ptp(draw(one).get_ylim()) < 300
 

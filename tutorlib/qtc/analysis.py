@@ -171,11 +171,8 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
             basis = (f"At the highest Cmax, that of {top}, the effect is {at_top}.", *basis)
         if beyond := self._extrapolation(conc, treatment):
             cautions.append(beyond)
-        if effect.df < FEWEST_DF:
-            cautions.append(
-                f"The interval is so wide because it has only {effect.df:.2g} degrees of freedom: "
-                "too few subjects reach this exposure to show how the effect varies between them."
-            )
+        if why := _why_so_wide(effect):
+            cautions.append(why)
         if other := self.model.other:
             limit = other.effect(conc, treatment).conf_high
             if (limit < self.threshold) != (effect.conf_high < self.threshold):
@@ -233,7 +230,8 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
         bent = ", allowing for the effect's upward bend" * self.model.bends_up
         where = self.amount(self._crossing) + self._with_metabolite(None)
         text = f"The upper limit {reaches} at a concentration of {where}{bent}."
-        return f"{text} {self._extrapolation(self._crossing)}".strip()
+        wide = _why_so_wide(self.model.effect(self._crossing))
+        return " ".join(filter(None, [text, self._extrapolation(self._crossing), wide]))
 
     def amount(self, conc: float) -> str:
         """A concentration with its unit.
@@ -319,6 +317,13 @@ class ConcentrationQtc(QtcDiagnostics, ShownAsSummary):
     @cached_property
     def _objections_below(self) -> list[str]:
         return self._objections(self._below) if self._crossing > 0 else []
+
+
+def _why_so_wide(effect: Estimate) -> str:
+    return (
+        f"The interval is so wide because its degrees of freedom are only {effect.df:.2g}: too few "
+        "subjects reach this exposure to show how the effect varies between them."
+    ) * bool(effect.df < FEWEST_DF)
 
 
 def _warn(message: str) -> None:

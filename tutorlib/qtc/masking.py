@@ -76,6 +76,7 @@ class Masking:
             return []
         why = "cannot be shown to be free of RR"
         advice = "more drug-free ECGs, at other heart rates"
+        advice += ", or Fridericia's formula" * (self.record.exponent == EXPONENTS["bazett"])
         if self._is_clear:
             why = "still depends on RR"
             advice = "a better correction: try correction='study' or an exponent, with qt= and rr="
@@ -87,11 +88,11 @@ class Masking:
 
     @cached_property
     def _counts(self) -> bool:
-        """A usual formula is trusted, unless it leaves a clear slope or heart rate moves far."""
+        """The usual formula is trusted, unless it leaves a clear slope or heart rate moves far."""
         change = self.course["ddhr"].abs().max()
         if np.isnan(change) or np.isnan(self._slope[1]):
             return False
-        is_usual = self.record.exponent in (None, *EXPONENTS.values())
+        is_usual = self.record.exponent in (None, EXPONENTS["fridericia"])
         # With so many times, some intervals exclude zero by chance. Twice as wide, few do.
         widths = self.course["ddhr_high"] - self.course["ddhr_low"]
         moves = change > SLIGHT_BPM or bool((self.course["ddhr"].abs() > widths).any())
