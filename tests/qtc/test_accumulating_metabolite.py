@@ -87,7 +87,7 @@ def test_a_waning_effect_is_quoted_with_the_first_days_metabolite():
     effect += table["m"] / 300  # 2 ms on day 1, and 11 at steady state
     analysis = analysed(table.assign(qt=table["qt"] + effect * np.cbrt(table["rr"] / 1000)))
     said = " ".join(analysis.verdict().objections)
-    quoted = float(re.search(r"peak on day 1 of dosing is (\S+) ms", said)[1])
+    quoted = float(re.search(r"effect around \d h is (\S+) ms", said)[1])
     assert quoted == pytest.approx(14, abs=3)
 
 

@@ -1,5 +1,6 @@
 """An effect that outlasts the drug, with or without a metabolite to explain it."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -79,7 +80,7 @@ def test_an_effect_that_grows_over_a_week_is_not_diluted_by_single_doses():
     verdicts = [growing(seed, 13).verdict() for seed in range(6)]
     assert any(each.conf_high < 10 for each in verdicts)  # which the line alone would pass
     for each in verdicts:
-        assert "On 100 mg QD, the effect at the peak on day 7" in " ".join(each.objections)
+        assert re.search(r"On 100 mg QD, the effect around 14\d h", " ".join(each.objections))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -97,7 +98,7 @@ def test_an_effect_that_wanes_over_a_week_is_read_on_the_first_day():
         verdicts.append(analyse(table, day="day").verdict())
     assert any(each.conf_high < 10 for each in verdicts)  # which the line alone would pass
     for each in verdicts:
-        assert "On 400 mg, the effect at the peak on day 1" in " ".join(each.objections)
+        assert "On 400 mg, the effect around 3 h is" in " ".join(each.objections)
 
 
 def test_the_hysteresis_check_quotes_the_highest_dose():

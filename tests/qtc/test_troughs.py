@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from qt_studies import analyse, simulate
 
 import tutorlib as tl
 
@@ -128,3 +129,23 @@ def test_a_sample_or_a_first_day_clears_the_baseline():
     unassayed = table.drop(columns="conc").assign(DAY=1, visit=3, body=70)
     assert len(changes(unassayed)) == len(changes(table))
     assert "baseline is from" not in repr(tl.qtc_by_time(changes(unassayed, day="DAY")).verdict())
+
+
+@pytest.mark.parametrize("moved", ["ecgs", "samples"])
+def test_24_h_is_the_next_days_0_h(moved):
+    table = simulate("multiple doses", 1).table
+    tables = {
+        "ecgs": table.drop(columns="conc"),
+        "samples": table[["subject", "day", "time", "conc"]].drop_duplicates(),
+    }
+    own = tables[moved]
+    tables[moved] = own.assign(day=own["day"] + (own["time"] == 24), time=own["time"] % 24)
+    found = analyse(tables["ecgs"], samples=tables["samples"], day="day").verdict()
+    assert repr(found) == repr(analyse(table, day="day").verdict())
+
+
+def test_a_trough_is_no_earlier_day_than_its_profile():
+    table = simulate("multiple doses", 1, effect=0).table.query("day == 7 or time == 0")
+    is_trough = (table["day"] == 7) & (table["time"] == 0) & (table["conc"] > 0)
+    analysis = analyse(table.assign(qt=table["qt"] + 0.15 * table["conc"] * is_trough), day="day")
+    assert "over the days" not in repr(analysis.verdict())

@@ -12,7 +12,7 @@ from tutorlib.qtc.by_time import QtcByTime
 from tutorlib.qtc.model import EffectModel, analytes
 from tutorlib.qtc.peaks import last_profiles
 from tutorlib.qtc.record import listed, moment
-from tutorlib.qtc.timeline import day_of
+from tutorlib.qtc.timeline import PREDOSE_HOURS, day_of
 from tutorlib.results import number
 
 CLEAR_LOOP = 0.98  # the confidence level at which a loop overrules the line
@@ -102,8 +102,10 @@ def _drifting(model: EffectModel, threshold: float) -> Iterator[Missed]:
         return
     (name, days), effect = max(effects.items(), key=lambda each: each[1].conf_high)
     if effect.conf_high > 0:
+        own = rows[(rows["treatment"] == name) & (_days_gone(rows) == days)]
+        when = moment(own.groupby("time")["conc"].mean().idxmax())
         seen = (
-            f"On {name}, the effect at the peak on day {days + 1:g} of dosing is "
+            f"On {name}, the effect around {when} is "
             f"{number(effect.estimate)} ms, with an upper limit of {number(effect.conf_high)}, if "
             "the slope may change from day to day."
         )
@@ -183,8 +185,11 @@ def _in_proportion(
 
 
 def _days_gone(rows: pd.DataFrame) -> pd.Series:
-    """Whole days since the first dose. 24 h still belongs to the first."""
-    return (day_of(rows["time"]) - 1).clip(lower=0)
+    """Whole days since the first dose. 24 h belongs to the first, and a trough to its profile."""
+    days, is_trough = day_of(rows["time"]), -rows["time"] % 24 <= PREDOSE_HOURS
+    profiled = days[~is_trough].unique()
+    opens_next = ~days.isin(profiled) & (days + 1).isin(profiled)
+    return (days + opens_next - 1).clip(lower=0)
 
 
 def _lagging(model: EffectModel, by_time: QtcByTime) -> set[str]:

@@ -59,6 +59,7 @@ def join_samples(
         at_sample[time] = (at_sample[time] + shift).round(2)
         samples = samples.assign(**{time: samples[time] + shift})
         at_sample[day] = _as_the_ecgs_write_it(at_sample[when], at_ecg[when])
+        at_sample[when] = _at_the_same_moment(at_sample[when], at_ecg[when], dose_day)
     at_ecg[time] = _sharing_troughs(at_ecg, at_sample, shared)
 
     def described(rows: pd.DataFrame, table: pd.DataFrame = samples) -> str:
@@ -172,6 +173,17 @@ def _as_the_ecgs_write_it(samples: pd.DataFrame, ecgs: pd.DataFrame) -> pd.Serie
     own = pd.MultiIndex.from_arrays([dosing_days(samples[time], samples[day]), samples[time]])
     theirs = written.reindex(own).set_axis(samples.index)
     return samples[day].where(_among(samples, ecgs, [day, time]) | theirs.isna(), theirs)
+
+
+def _at_the_same_moment(samples: pd.DataFrame, ecgs: pd.DataFrame, dose_day: int) -> pd.DataFrame:
+    """Each sample's day and time. "Day 2, 0 h" in one table may be "Day 1, 24 h" in the other."""
+    day, time = when = list(samples)
+    ecgs = ecgs.dropna().drop_duplicates()
+    theirs, own = (hours_since_first_dose(t[time], t[day], dose_day) for t in (ecgs, samples))
+    unsampled = ecgs[~_among(ecgs, samples, when) & (theirs > 0)].groupby(theirs).first()
+    serves_predose = (samples[time] <= 0) & samples[day].isin(ecgs[day][ecgs[time] <= 0])
+    moved = own.mask(_among(samples, ecgs, when) | serves_predose)
+    return unsampled.reindex(moved).set_axis(samples.index).fillna(samples)
 
 
 def _sharing_troughs(ecgs: pd.DataFrame, samples: pd.DataFrame, keys: list[str]) -> pd.Series:
