@@ -41,6 +41,11 @@ SETTLED = """async () => {
     for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
 }"""
 
+WRONG_CHILDREN = (
+    ":is(msub, msup, mfrac, mroot, munder, mover):not(:has(> :nth-child(2):last-child)), "
+    ":is(msubsup, munderover):not(:has(> :nth-child(3):last-child))"
+)
+
 
 def address(book, source):
     return (book / source.relative_to(ROOT)).with_suffix(".html").as_uri()
@@ -68,7 +73,9 @@ def test_a_page_reads_on_a_phone_in_the_dark(book, new_page, source):
     assert page.locator(".math:not(:has(mjx-container, math))").all_inner_texts() == []
     assert page.locator("mjx-container[tabindex='0']").count() == 0
     assert page.evaluate(SILENT_SCROLLERS) == []
-    assert faults == []
+    # Firefox may lay out a formula that it has only half read, so count the children at the end.
+    assert page.locator(WRONG_CHILDREN).count() == 0
+    assert [each for each in faults if not each.startswith("Incorrect number of children")] == []
 
     described = page.locator(".cell_output img").evaluate_all("all => all.map(img => img.alt)")
     assert described == [
