@@ -189,7 +189,10 @@ def test_a_nonmem_row_with_no_sample_keeps_its_ecg(tmp_path):
 
 
 def test_a_verdict_counts_the_rows_that_the_reader_was_told_to_leave():
-    table = tl.read_table(PARALLEL.reset_index(), where={"treatment": ["Placebo", "100 mg"]})
+    table = tl.read_table(
+        PARALLEL.reset_index(), where={"treatment": ["Placebo", "100 mg"]}, skip=[7]
+    )
     analysis = analyse(table)
+    assert "Rows left out (skipped): 1, on line 7." in repr(analysis.verdict())
     assert "(treatment is not Placebo or 100 mg): 420" in repr(analysis.verdict())
     assert sum("treatment is not" in note for note in analysis.notes) == 1

@@ -250,3 +250,12 @@ def test_a_small_amount_with_no_samples_may_have_the_greatest_effect(label, rise
     names = {"100 mg": label, "400 mg": "X 400 mg"}
     objections = analyse(table.replace(names), drug=list(names.values())).verdict().objections
     assert objection in objections[0] if objection else not objections
+
+
+def test_a_dose_from_a_column_may_be_minor():
+    table = simulate("ascending doses", 1, effect=0).table
+    dose = milligrams(table)
+    table = table.assign(
+        treatment=np.where(dose > 0, "X", "Placebo"), mg=dose, conc=table["conc"].mask(dose == 25)
+    )
+    assert [each.factor for each in analyse(table, dose="mg").objections.doubts] == [1]

@@ -169,13 +169,14 @@ def _leave_out_by_line(rows: Rows, layout: Layout, skip: RowChoice) -> None:
     known = [line for lines in layout.lines.values() for line in lines]
     for reason, lines in layout.lines.items():
         rows.account.record(reason, lines)
+    rows.account.set_aside.add("skipped")
     empty = np.flatnonzero(rows.is_empty)  # comments and skipped lines have been emptied
     rows.leave_out(None, empty[np.isin(grid.lines[empty], known)])
     rows.leave_out("empty", empty)
     for label in skip.labels:
         if not (found := grid.chosen(RowChoice(labels=frozenset([label])))).any():
             raise TutorlibError(f"No cell below the header is {label!r}, so no row to skip has it.")
-        rows.set_aside("skipped", found)
+        rows.leave_out("skipped", found)
 
 
 def _record_data(rows: Rows, source: FileText) -> None:

@@ -90,15 +90,15 @@ def heart_rate_finding(course: pd.DataFrame) -> Finding:
         )
     peak = course.loc[course["ddhr"].abs().idxmax()]
     flagged = abs(peak["ddhr"]) > HEART_RATE_LIMIT
-    why = f" Beyond {HEART_RATE_LIMIT} bpm, one correction for all subjects is unreliable."
-    unknown = without_heart_rate(course)
-    return Finding.of(
-        flagged,
+    text = (
         f"The largest mean placebo-corrected change is {peak['ddhr']:.2f} bpm "
-        f"({peak['treatment']}, {peak['time']:g} h).{why * bool(flagged)}"
-        + f" It is not known {unknown}."
-        * bool(unknown),
+        f"({peak['treatment']}, {peak['time']:g} h)."
     )
+    if unknown := without_heart_rate(course):
+        text += f" The change is not known {unknown}."
+    if flagged:
+        text += f" Beyond {HEART_RATE_LIMIT} bpm, one correction for all subjects is unreliable."
+    return Finding.of(flagged, text)
 
 
 def corrections(rows: pd.DataFrame, exponent: float | None) -> pd.DataFrame:

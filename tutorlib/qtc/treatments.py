@@ -18,6 +18,7 @@ _AMOUNT = re.compile(
     r"(?:(?<![\w-])(\d\d?)\s*[x×]\s*)?(\d[\d.,]*(?: 000)?)\s*(mc|[mµμu]?)g\b(?:/\w+)?",
     re.IGNORECASE,
 )
+_BARE_AMOUNT = r"(?:^| )([\d.]+) *$"
 _A_DAY = {
     r"q\.?i\.?d": 4,
     r"t\.?i\.?d|three times (?:daily|a day)": 3,
@@ -85,7 +86,7 @@ def drug_name(label: str) -> str:
 
 def amount(label: str) -> float:
     """The dose that a label states, in mg if it has a unit; NaN if it states none, or several."""
-    bare = re.findall(r"(?:^| )([\d.]+) *$", _REGIMEN.sub("", label))
+    bare = re.findall(_BARE_AMOUNT, _REGIMEN.sub("", label))
     found = _AMOUNT.findall(label) or [("", n, "m") for n in bare]
     if len(found) != 1 or re.fullmatch(r"[1-9]\d?\.\d00", found[0][1]):  # 1.200 mg may be 1200
         return np.nan
@@ -145,8 +146,7 @@ def is_minor(label: str, doses: pd.Series, among: Iterable[str]) -> bool:
     alike = (
         other
         for other in among
-        if folded(drug_name(other)) == folded(drug_name(label))
-        and (says(other, "fed") or not says(label, "fed"))
+        if _given_as(other) == _given_as(label) and (says(other, "fed") or not says(label, "fed"))
     )
     return any(
         doses[other]
@@ -154,6 +154,11 @@ def is_minor(label: str, doses: pd.Series, among: Iterable[str]) -> bool:
         for other in alike
         if is_single or not is_single_dose(other, doses.index)
     )
+
+
+def _given_as(label: str) -> str:
+    """The drug's name, even if its amount has no unit, as from a column of doses."""
+    return folded(re.sub(_BARE_AMOUNT, "", drug_name(label)))
 
 
 def treatments(data: pd.DataFrame, name: str, placebo: object, dose: str | None) -> pd.DataFrame:
