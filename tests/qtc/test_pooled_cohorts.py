@@ -265,3 +265,27 @@ def test_a_parallel_studys_slopes_do_not_take_the_placebo_means_error_for_a_diff
     astray = changes.assign(dqtc=changes["dqtc"] + 4 * is_placebo * changes["time"].between(2, 6))
     before, after = (tl.concentration_qtc(t).within_between().iloc[-1] for t in (changes, astray))
     assert abs(after["estimate"] - before["estimate"]) < before["std_error"] / 2
+
+
+def two_studies(shift):
+    """Simulated, with 11 ms on 400 mg. In the study that gives it, all QTc drifts by `shift`."""
+    table = simulate("ascending doses", 2, 11, per_arm=10, on_placebo=24).table
+    is_second = (table["treatment"] == "400 mg") | (table["subject"] <= 6)
+    drift = shift * is_second * (table["time"] > 0)
+    return table.assign(STUDY=1 + is_second, qt=table["qt"] + drift)
+
+
+@pytest.mark.parametrize("method", [tl.concentration_qtc, tl.qtc_by_time])
+def test_a_dose_is_held_to_its_own_studys_placebo(method):
+    table = two_studies(-10)
+    unnamed = tl.qtc_changes(table, ignore="STUDY")
+    threshold = method(unnamed).verdict().conf_high + 0.1
+    assert "only in" not in repr(method(unnamed, threshold=threshold).verdict())
+    joined = pd.concat([tl.qtc_changes(own) for _, own in table.groupby("STUDY")])
+    for changes, part in ((tl.qtc_changes(table), "STUDY 2"), (joined, "table 2")):
+        objections = method(changes, threshold=threshold).verdict().objections
+        assert f"400 mg was given only in {part}," in " ".join(objections)
+
+
+def test_pooled_studies_that_agree_pass():
+    assert tl.concentration_qtc(tl.qtc_changes(two_studies(0)), threshold=20).verdict().excluded

@@ -9,7 +9,7 @@ import pandas as pd
 
 from tutorlib.checks import finite_number, finite_numbers, proportion
 from tutorlib.errors import TutorlibError
-from tutorlib.qtc import assumptions, exposure
+from tutorlib.qtc import assumptions, exposure, pooling
 from tutorlib.qtc.masking import Masking
 from tutorlib.qtc.meals import is_fed, unlike_in_meals
 from tutorlib.qtc.model import analytes
@@ -183,7 +183,18 @@ class QtcByTime(ShownAsSummary):
         beyond = (self._beyond_ecgs(treatment, analyte) for analyte in self._exposures)
         unseen = self._unjudged(treatment) or next(filter(None, beyond), ())
         meal = unlike_in_meals(self.selection.rows)[1] if is_fed(treatment) else ""
-        return (*unseen, *self._misread(treatment), *filter(None, [meal]))
+        return (*unseen, *self._misread(treatment), *filter(None, [meal, self._pooled(treatment)]))
+
+    def _pooled(self, treatment: str) -> str:
+        """A pass that the placebo of this dose's own part would not give."""
+        rows = self.selection.rows
+        part = pooling.sole_parts(rows).get(treatment)
+        if part is None or treatment in self.selection.paired:
+            return ""
+        high = self.course["ddqtc_high"][self.course["treatment"] == treatment].max()
+        limit = high - pooling.placebo_shift(rows, part)
+        is_lost = bool(high < self.threshold <= limit)
+        return pooling.objection(treatment, part, f"is {number(limit)}") * is_lost
 
     @cached_property
     def _exposures(self) -> dict[str, tuple[pd.Series, pd.Series]]:

@@ -7,7 +7,15 @@ import pandas as pd
 
 from tutorlib.checks import one_of, whole_number
 from tutorlib.errors import TutorlibError
-from tutorlib.qtc import baselines, ecg_table, evening_doses, given_changes, people, timeline
+from tutorlib.qtc import (
+    baselines,
+    ecg_table,
+    evening_doses,
+    given_changes,
+    people,
+    pooling,
+    timeline,
+)
 from tutorlib.qtc.carry_over import without_carry_over
 from tutorlib.qtc.dose_groups import check_dose_groups
 from tutorlib.qtc.ecg_table import ColumnNames
@@ -47,6 +55,7 @@ class QtcChanges(ShownAsSummary, QtcRows):
     dqtc, dhr: changes from baseline.
     ddqtc, ddhr: less placebo's.
     sample_only: marks a sample with no row among the ECGs, if there are any.
+    pooled_from: the study or part, if a column gives some doses a placebo group of their own.
     record: the account, which the verdict and the report repeat.
     """
 
@@ -203,7 +212,8 @@ def qtc_changes(
     groups = [
         name for name in (cohort, names.period) if name not in (None, treatment, dose, *ignored)
     ]
-    check_dose_groups(ecgs, others.join(data[list(dict.fromkeys(groups))]), record)
+    others = others.join(data[list(dict.fromkeys(groups))])
+    check_dose_groups(ecgs, others, record)
 
     changes = _subtract_baseline(ecgs, names, baseline_day is not None, missing_baseline, record)
     is_dropped = (on_drug["stage"] == "dosed") & ~on_drug["occasion"].isin(changes["occasion"])
@@ -215,6 +225,8 @@ def qtc_changes(
         baselines.check_not_a_later_time(changes)
     if names.conc is None:
         changes["conc"] = np.nan
+    if (parts := pooling.parts(ecgs, others)) is not None:
+        changes[pooling.PART] = changes["occasion"].map(parts)
     people.check_same_people(changes, design)
     design = _subtract_placebo(changes, record)
     return _finished(changes, design, record)

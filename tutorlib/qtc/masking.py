@@ -45,7 +45,7 @@ class Masking:
             self._is_clear and abs(bias) > NOTICEABLE_MS,
             f"On placebo, QTc changes by {slope:.2f} ms ({slope - margin:.2f} to "
             f"{slope + margin:.2f}) per 100 ms of lasting change in RR. At the drug's largest "
-            f"heart-rate change, that would shift the effect by {bias:.1f} ms.",
+            f"heart-rate change, that would shift the effect by {bias:z.1f} ms.",
         )
 
     def to_times(self, own: pd.DataFrame, threshold: float) -> list[str]:

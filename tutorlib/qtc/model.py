@@ -141,7 +141,7 @@ class EffectModel:
         return replace(self, shape="linear" if self.curved else "emax")
 
     def fit_with(self, term: str, values: Any) -> LinearMixedFit:
-        """The fit with one more term, which is zero on placebo."""
+        """The fit with one more term."""
         return fit_linear_mixed(self.formula(term), self.data.assign(**{term: values}))
 
     def without(self, unwanted: np.ndarray | pd.Series) -> "EffectModel":

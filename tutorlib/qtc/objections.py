@@ -9,6 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
+from tutorlib.errors import TutorlibError
+from tutorlib.fits.linear_mixed import LinearMixedFit
+from tutorlib.qtc import pooling
 from tutorlib.qtc.by_time import QtcByTime
 from tutorlib.qtc.meals import unlike_in_meals
 from tutorlib.qtc.missed_effects import Missed, missed_effects
@@ -109,6 +112,8 @@ class Objections:
                 )
         if self._meals and effect.conf_high < threshold:
             found += self._to_meals(conc, treatment)
+        if effect.conf_high < threshold:
+            found += self._to_pooling(conc, treatment)
         found += self.by_time.masking.to_line(conc, effect, threshold)
         limits = effect.conf_low, effect.conf_high
         return found + self.by_time.selection.objections_to_change(*limits, threshold)
@@ -134,6 +139,26 @@ class Objections:
         without = f"Without {listed(self._unlike[0])}"
         then = f"{without}, the upper limit at {number(conc)} would be {number(limit)} ms."
         return [f"{self._meals} {then}"] * bool(limit >= self.by_time.threshold)
+
+    def _to_pooling(self, conc: float, treatment: str | None) -> list[str]:
+        """A pass needs the model to give it with a term for the highest dose's part too."""
+        if self._by_part is None:
+            return []
+        model, (part, fit) = self.model, self._by_part
+        limit = model.effect_by(fit, {**model.mixture(conc, treatment), "own_part": 0}).conf_high
+        if limit < self.by_time.threshold:
+            return []
+        return [pooling.objection(model.top_dose, part, f"at {number(conc)} is {number(limit)}")]
+
+    @cached_property
+    def _by_part(self) -> tuple[str, LinearMixedFit] | None:
+        data = self.model.data
+        if (part := pooling.sole_parts(data).get(self.model.top_dose)) is None:
+            return None
+        try:
+            return part, self.model.fit_with("own_part", 1.0 * (pooling.part_of(data) == part))
+        except TutorlibError:  # the parts share no time, so each has its own placebo already
+            return None
 
     @property
     def _unmatched(self) -> str:

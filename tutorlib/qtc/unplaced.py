@@ -105,6 +105,6 @@ def _check_no_higher_exposure(known: pd.DataFrame, peaks: pd.Series) -> None:
                 f"Concentrations that belong to no ECG with a treatment and a time reach "
                 f"{peaks.max():g}, and Cmax on {name} is {np.exp(top.mean()):.4g} (subject "
                 f"{listed(strays.index[strays > top.mean()])}). They may be a higher dose's or a "
-                "later day's. Add their ECGs, or fill in their times in both tables. Take out "
-                "only rows that belong to no dose of this drug."
+                "later day's. Add their ECGs, or fill in their times in both tables. Check that "
+                "both write the ids alike. Take out only rows that belong to no dose of this drug."
             )
