@@ -149,3 +149,23 @@ def test_peaks_are_compared_within_one_day(hour, status):
 def test_samples_that_both_analytes_lack_count_once():
     parent = Doubt("400 mg", 1.09, "")
     assert joint_factor([parent, parent._replace(factor=1.07).of("metabolite")]) == 1.09
+
+
+def test_an_inactive_metabolite_does_not_hide_the_parents_lag():
+    def delayed(rows):
+        return 82 * (np.exp(-0.3 * rows["time"]) - np.exp(-0.46 * rows["time"]))  # 13 ms at most
+
+    table = crossover(1, delayed)
+    own = table.groupby(["subject", "treatment"])["M1"].transform("max")
+    table["M1"] = own * table["time"] / 8 * np.exp(1 - table["time"] / 8)
+    analysis = analyse(table, metabolite="M1")
+    assert analysis.findings["hysteresis"].status == "look"
+    assert "seems to lag" in " ".join(analysis.verdict().objections)
+
+
+def test_a_metabolites_last_sample_is_not_read_beside_a_later_parent():
+    table = crossover(1, lambda rows: (6 * rows["M1"] - 6 * rows["conc"]) / 300)
+    analysis = analyse(table.assign(M1=table["M1"].where(table["time"] <= 3)), metabolite="M1")
+    at_3_h = analysis.cmax.item() * np.exp(-0.3 * 2.5)
+    assert analysis.effects()["parent"].item() == pytest.approx(at_3_h)
+    assert "less the metabolite's" in analysis.findings["hysteresis"].finding

@@ -188,19 +188,22 @@ def is_late(peaks: pd.DataFrame) -> pd.Series:
     return (peaks["times_above_5_ms"] >= HYSTERESIS_POINTS) & (well_after | clear_loop)
 
 
-def hysteresis_finding(peaks: pd.DataFrame, cmax: pd.Series) -> Finding:
+def hysteresis_finding(
+    peaks: pd.DataFrame, cmax: pd.Series, less_metabolite: bool = False
+) -> Finding:
     if peaks.empty:
         return Finding("not checked", "There are fewer than three time points with concentrations.")
     # Among many small cohorts, some low dose's effect peaks late by chance.
     is_high = peaks["treatment"].map(cmax) >= cmax.max() / 2
     late = peaks[is_late(peaks) & (is_high | (peaks["loop_low"] > 0))]
     shown = (peaks if late.empty else late).iloc[-1]
+    effect = "the mean effect" + ", less the metabolite's," * less_metabolite
     interval = f"{shown['loop_low']:.1f} to {shown['loop_high']:.1f}"
     if np.isnan(shown["loop_low"]):
         interval = "too few subjects for an interval"
     text = (
         f"On {shown['treatment']}, mean concentration peaks at {moment(shown['conc_peak'])} and "
-        f"the mean effect at {moment(shown['effect_peak'])}. The loop measures "
+        f"{effect} at {moment(shown['effect_peak'])}. The loop measures "
         f"{shown['loop']:.1f} ms ({interval})."
     )
     if len(late):

@@ -115,7 +115,7 @@ class QtcDiagnostics:
         """By dose: the hours at which concentration and effect peak, and the loop's area.
 
         The peaks are after the dose of the day with the highest concentration. A metabolite's
-        fitted effect is taken away first.
+        fitted effect is taken away first, unless a lag of the parent's shows beside it.
 
         Returns a table of `treatment`, `conc_peak`, `effect_peak`, their `delay`,
         `times_above_5_ms`, and the `loop` with its limits.
@@ -197,7 +197,9 @@ class QtcDiagnostics:
         found = {
             "heart rate": assumptions.heart_rate_finding(self.by_time.course),
             "correction": self.by_time.masking.finding(),
-            "hysteresis": assumptions.hysteresis_finding(self.hysteresis(), self.cmax),
+            "hysteresis": assumptions.hysteresis_finding(
+                self.hysteresis(), self.cmax, self.model.credits_metabolite
+            ),
             "shape" if self.model.curved else "linearity": assumptions.attempt(self._shape_fits),
             "residuals": assumptions.residual_finding(self.residuals()["residual"]),
             "outliers": outlier_finding(self.rows, self.by_time.selection.record),

@@ -15,6 +15,7 @@ from tutorlib.qtc.timeline import day_of
 from tutorlib.results import Estimate
 
 BOTH = ["conc", "metabolite"]
+LAG_RATE = np.log(2) / 1.5  # per hour: a usual half-life for an effect that lags
 FAINT = 10  # times below another dose given for as long: the assay's limit may distort its shares
 
 
@@ -81,7 +82,9 @@ class Mixtures:
         Each subject is taken at the peak of the parent, of the metabolite, or of the fitted effect.
         """
         rows = self._filled()
-        rows["joint"] = self.mean_effects({name: rows[name] for name in BOTH})
+        seen = {name: rows[name].mask(rows[f"{name}_carried"]) for name in BOTH}
+        joint = self.mean_effects({name: rows[name] for name in BOTH})
+        seen["joint"] = pd.Series(joint).where(seen["conc"].notna() & seen["metabolite"].notna())
         # As for Cmax, a subject who has nothing on the day of a dose's peak would dilute it.
         subjects = pd.MultiIndex.from_frame(rows[["treatment", "id"]])
         counted = {
@@ -90,8 +93,8 @@ class Mixtures:
         counted["joint"] = counted["conc"] & counted["metabolite"]
         found: dict[str, list[pd.Series]] = {}
         for key, is_counted in counted.items():
-            for name, own in rows[is_counted].groupby("treatment"):
-                peaks = own.loc[own.groupby("id")[key].idxmax(), BOTH]
+            for name, own in rows[is_counted & seen[key].notna()].groupby("treatment"):
+                peaks = own.loc[seen[key][own.index].groupby(own["id"]).idxmax(), BOTH]
                 mean = np.exp(np.log(peaks.where(peaks > 0)).mean()).fillna(0)
                 found.setdefault(str(name), []).append(mean)
         worst = {
@@ -102,10 +105,17 @@ class Mixtures:
         return pd.DataFrame(worst).T
 
     def _filled(self) -> pd.DataFrame:
-        """The rows on drug. A peak of one analyte still counts where the other's is missing."""
+        """The rows on drug. A peak of one analyte still counts where the other's is missing.
+
+        A value that is carried beyond the first or last sample is marked, and is no peak itself.
+        """
         rows = self.rows.dropna(subset=BOTH, how="all").query("active == 1")
         rows = rows.sort_values("time").set_index("time")
         periods = rows.groupby(["id", "occasion"])
+        for name in BOTH:
+            rows[f"{name}_carried"] = (
+                periods[name].ffill().isna().to_numpy() | periods[name].bfill().isna().to_numpy()
+            )
         for analyte in (name for name in BOTH if rows[name].isna().any()):
             rows[analyte] = periods[analyte].transform(
                 lambda own: own.interpolate("index", limit_direction="both")
@@ -120,3 +130,17 @@ def _last_days(rows: pd.DataFrame) -> pd.Series:
     is_peak = times["metabolite"] == times.groupby("treatment")["metabolite"].transform("max")
     peak_days = day_of(times["time"]).where(is_peak, 1).groupby(times["treatment"]).max()
     return last_profiles(times).clip(lower=peak_days)
+
+
+def lagged(data: pd.DataFrame) -> np.ndarray:
+    """The parent's concentration in an effect compartment, taking it as straight between times."""
+    keys = ["id", "occasion", "time"]
+    wide = data.set_index(keys)["conc"].unstack()
+    conc = wide.interpolate("index", axis=1, limit_direction="both").to_numpy()
+    rises, gaps = np.diff(conc, prepend=0), LAG_RATE * np.diff(wide.columns, prepend=0).clip(1e-6)
+    behind, found = np.zeros(len(wide)), conc.copy()
+    for k, gap in enumerate(gaps):
+        behind = behind * np.exp(-gap) - rises[:, k] * np.expm1(-gap) / gap
+        found[:, k] -= behind
+    long = pd.DataFrame(found, wide.index, wide.columns).stack()
+    return long.reindex(pd.MultiIndex.from_frame(data[keys])).to_numpy()

@@ -26,11 +26,12 @@ from tutorlib.errors import TutorlibError
 from tutorlib.fits.linear_mixed import LinearMixedFit, fit_linear_mixed
 from tutorlib.qtc import exposure
 from tutorlib.qtc.assumptions import CURVATURE_P
-from tutorlib.qtc.mixtures import Mixtures
+from tutorlib.qtc.mixtures import Mixtures, lagged
 from tutorlib.qtc.record import OCCASION
 from tutorlib.results import Estimate
 
 FEWEST_REPEATERS = 3  # subjects with several periods, to estimate how periods vary
+LAG_P = 0.1  # two-sided; the loop must be clear too
 SHAPES = {"linear": "line", "emax": "Emax curve"}
 
 
@@ -179,9 +180,21 @@ class EffectModel:
         return sum(slopes[name] * amounts[name] for name in analytes(self.rows))
 
     @cached_property
-    def rows_less_metabolite(self) -> pd.DataFrame:
-        """`rows`, with the metabolite's fitted effect taken out of ddqtc."""
+    def credits_metabolite(self) -> bool:
+        """A late metabolite takes the credit for a parent's lag, unless a term for that shows."""
         if len(analytes(self.rows)) == 1:
+            return False
+        try:
+            fit = self.fit_with("lagged", lagged(self.data))
+        except TutorlibError:
+            return True
+        lag = fit.contrast({"lagged": 1}, method=self.method)
+        return not (lag.estimate > 0 and lag.p_value < LAG_P)
+
+    @cached_property
+    def rows_less_metabolite(self) -> pd.DataFrame:
+        """`rows`, with the metabolite's fitted effect taken out of ddqtc, if that is its own."""
+        if not self.credits_metabolite:
             return self.rows
         effect = self.fit.model.parameters()["metabolite"] * self.rows["metabolite"]
         return self.rows.assign(ddqtc=self.rows["ddqtc"] - effect)
