@@ -199,3 +199,20 @@ def test_a_day_may_have_a_dash_for_its_minus():
     assert sorted(tl.ecgs_from_adam(adeg)["day"].unique()) == [-1, 1, 7]
     dashed = table.assign(day=table["day"].astype(str).str.replace("-", "–"))
     assert len(tl.qtc_changes(dashed, day="day", baseline_day=-1)) == 36 * 19
+
+
+def test_a_subject_with_drug_in_adpc_is_not_placebo_in_adeg():
+    adeg, adpc = tables()
+    adeg.loc[adeg["USUBJID"] == 25, "TRTA"] = "Placebo"
+    with pytest.raises(tl.TutorlibError, match="25. .* on 400 mg and ECGs on Placebo"):
+        tl.ecgs_from_adam(adeg, adpc)
+
+
+def test_a_verdict_says_when_qtcf_was_worked_out():
+    adeg, adpc = tables()
+    given = adeg.query("PARAMCD == 'QT' and TRTA == 'Placebo'").assign(PARAMCD="QTCF")
+    given["AVAL"] /= np.cbrt(
+        adeg.query("PARAMCD == 'RR' and TRTA == 'Placebo'")["AVAL"].values / 1e3
+    )
+    verdict = analyse(tl.ecgs_from_adam(pd.concat([adeg, given]), adpc)).verdict()
+    assert "QTCF, or is worked out from QT where that is missing" in repr(verdict)

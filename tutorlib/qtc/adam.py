@@ -51,8 +51,12 @@ def ecgs_from_adam(
     if "treatment" not in places:
         raise TutorlibError("ADEG has no TRTA or TRTP. Name its treatments with treatment=.")
     ecgs, measures = side_by_side(adeg, places, parameters or {}, record)
-    if {"qt", "qtc"} <= set(ecgs) and "qtc" not in (parameters or {}):
-        complete_qtcf(ecgs, record)
+    if (
+        {"qt", "qtc"} <= set(ecgs)
+        and "qtc" not in (parameters or {})
+        and complete_qtcf(ecgs, record)
+    ):
+        measures["qtc"] += ", or is worked out from QT where that is missing"
     metabolite_unit = ""
     if adpc is not None:
         adpc = _prepared(adpc, record)

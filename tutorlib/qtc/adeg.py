@@ -140,11 +140,12 @@ def side_by_side(
     return ecgs.assign(**{name: wide[name].to_numpy() for name in wide}), codes
 
 
-def complete_qtcf(ecgs: pd.DataFrame, record: StudyRecord) -> None:
-    """Work out QTcF at the times for which the file has only QT and the heart's rate."""
+def complete_qtcf(ecgs: pd.DataFrame, record: StudyRecord) -> bool:
+    """Work out QTcF at the times that have only QT and the heart's rate. True if there are any."""
     times = [name for name in ("subject", "period", "treatment", "time") if name in ecgs]
     rr = ecgs["rr"] if "rr" in ecgs else 60_000 / ecgs.get("hr", np.nan)
     lacking = ecgs.groupby(times, dropna=False)["qtc"].transform("count") == 0
     if len(worked_out := pd.Series(correct_qt(ecgs["qt"].to_numpy(), rr))[lacking].dropna()):
         ecgs["qtc"] = ecgs["qtc"].fillna(worked_out)
         record.notes.append(f"ECGs whose QTcF was worked out from QT: {len(worked_out)}.")
+    return not worked_out.empty

@@ -104,6 +104,12 @@ def join_samples(
         )
     alone = distinct[~_among(distinct, at_ecg, shared)]
     whose = shared[: -len(when)]
+    if stated := [name for name in arms if name in shared]:
+        lone, taken = (
+            keys[whose].assign(_written=table[stated[0]][keys.index])
+            for keys, table in ((alone, samples), (at_ecg, ecgs))
+        )
+        _check_same_treatment(lone, taken, stated)
     lacking = at_ecg[~matched & _among(at_ecg, distinct, whose)].drop_duplicates()
     _check_nominal(alone[shared], lacking[shared], len(distinct))
     lacking = lacking[lacking[time] >= -PREDOSE_HOURS]  # earlier, there is no drug to sample
@@ -128,6 +134,22 @@ def join_samples(
     extra[SAMPLE_ONLY] = True
     joined = with_columns(ecgs, {name: found[name] for name in values})
     return pd.concat([joined, extra], ignore_index=True) if len(extra) else joined
+
+
+def _check_same_treatment(alone: pd.DataFrame, ecgs: pd.DataFrame, arms: list[str]) -> None:
+    """One table may have the planned treatment, and the other the one that was taken."""
+    keys = list(ecgs.columns.drop("_written"))
+    who = [name for name in keys if name not in arms]
+    alone, periods = (t[~is_missing(t["_written"])].drop_duplicates(keys) for t in (alone, ecgs))
+    if periods.duplicated(who).any():  # only the treatment tells the periods apart
+        return
+    if len(pairs := alone[~_among(alone, periods, keys)].merge(periods, on=who)):
+        sampled, recorded = pairs[["_written_x", "_written_y"]].iloc[0]
+        raise TutorlibError(
+            f"The samples and the ECGs disagree on the {listed(arms, ' or ')} of subject "
+            f"{listed(pairs[who[0]].unique())}. The first has samples on {sampled} and ECGs on "
+            f"{recorded}. Give both tables the treatment that was taken."
+        )
 
 
 def _check_nominal(alone: pd.DataFrame, lacking: pd.DataFrame, n_samples: int) -> None:
