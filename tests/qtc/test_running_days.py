@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from qt_studies import as_adam, simulate
+from qt_studies import analyse, as_adam, simulate
 
 import tutorlib as tl
 
@@ -80,13 +80,27 @@ def test_a_study_with_no_ecgs_on_day_one_is_pointed_to_its_baseline_day():
     assert tl.qtc_changes(table, day="day", baseline_day=-1)["time"].min() == 144
 
 
-@pytest.mark.parametrize("moved", ["ecgs", "samples"])
-def test_one_table_may_file_24_hours_under_the_next_day(moved):
-    table = simulate("multiple doses", 0).table
-    tables = {
+def two_tables(table):
+    return {
         "ecgs": table.drop(columns="conc"),
         "samples": table[["subject", "day", "time", "conc"]].drop_duplicates(),
     }
+
+
+@pytest.mark.parametrize("moved", ["ecgs", "samples"])
+def test_24_h_is_the_next_days_0_h(moved):
+    table = simulate("multiple doses", 1).table
+    tables = two_tables(table)
+    own = tables[moved]
+    tables[moved] = own.assign(day=own["day"] + (own["time"] == 24), time=own["time"] % 24)
+    found = analyse(tables["ecgs"], samples=tables["samples"], day="day").verdict()
+    assert repr(found) == repr(analyse(table, day="day").verdict())
+
+
+@pytest.mark.parametrize("moved", ["ecgs", "samples"])
+def test_one_table_may_file_24_hours_under_the_next_day(moved):
+    table = simulate("multiple doses", 0).table
+    tables = two_tables(table)
     tables[moved] = tables[moved].assign(day=lambda rows: rows["day"] + (rows["time"] == 24))
     found = tl.qtc_changes(tables["ecgs"], samples=tables["samples"], day="day")
     expected = tl.qtc_changes(table, day="day")

@@ -131,19 +131,6 @@ def test_a_sample_or_a_first_day_clears_the_baseline():
     assert "baseline is from" not in repr(tl.qtc_by_time(changes(unassayed, day="DAY")).verdict())
 
 
-@pytest.mark.parametrize("moved", ["ecgs", "samples"])
-def test_24_h_is_the_next_days_0_h(moved):
-    table = simulate("multiple doses", 1).table
-    tables = {
-        "ecgs": table.drop(columns="conc"),
-        "samples": table[["subject", "day", "time", "conc"]].drop_duplicates(),
-    }
-    own = tables[moved]
-    tables[moved] = own.assign(day=own["day"] + (own["time"] == 24), time=own["time"] % 24)
-    found = analyse(tables["ecgs"], samples=tables["samples"], day="day").verdict()
-    assert repr(found) == repr(analyse(table, day="day").verdict())
-
-
 def test_a_trough_is_no_earlier_day_than_its_profile():
     table = simulate("multiple doses", 1, effect=0).table.query("day == 7 or time == 0")
     is_trough = (table["day"] == 7) & (table["time"] == 0) & (table["conc"] > 0)

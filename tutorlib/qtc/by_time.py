@@ -187,14 +187,17 @@ class QtcByTime(ShownAsSummary):
 
     def _pooled(self, treatment: str) -> str:
         """A pass that the placebo of this dose's own part would not give."""
-        rows = self.selection.rows
-        part = pooling.sole_parts(rows).get(treatment)
+        part = self._sole_parts.get(treatment)
         if part is None or treatment in self.selection.paired:
             return ""
         high = self.course["ddqtc_high"][self.course["treatment"] == treatment].max()
-        limit = high - pooling.placebo_shift(rows, part)
+        limit = high - pooling.placebo_shift(self.selection.rows, part)
         is_lost = bool(high < self.threshold <= limit)
         return pooling.objection(treatment, part, f"is {number(limit)}") * is_lost
+
+    @cached_property
+    def _sole_parts(self) -> pd.Series:
+        return pooling.sole_parts(self.selection.rows)
 
     @cached_property
     def _exposures(self) -> dict[str, tuple[pd.Series, pd.Series]]:

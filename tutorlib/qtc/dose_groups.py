@@ -22,6 +22,10 @@ SCHEDULE = re.compile(r"regimen|freq|frq|^(?:tau|ii)$", re.IGNORECASE)
 TRAITS = ("sex", "gender", "race", "ethnic")  # they often change exposure, and never the dose
 
 
+def is_trait(name: object) -> bool:
+    return str(name).casefold().startswith(TRAITS)
+
+
 def check_dose_groups(ecgs: pd.DataFrame, others: pd.DataFrame, record: StudyRecord) -> None:
     """Refuse clear signs, and put weaker ones in the record."""
     if others.columns.empty:
@@ -36,7 +40,7 @@ def check_dose_groups(ecgs: pd.DataFrame, others: pd.DataFrame, record: StudyRec
         values = others.loc[ecgs.index, name]
         # A dose may be written only on the rows before it.
         values = values.where(dosed if values[dosed].nunique() > 1 else ~dosed)
-        if not 1 < values.nunique() <= MOST_DOSES or str(name).casefold().startswith(TRAITS):
+        if not 1 < values.nunique() <= MOST_DOSES or is_trait(name):
             continue
         level = labels(values)
         codes, names = level.factorize()

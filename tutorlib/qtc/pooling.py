@@ -5,7 +5,7 @@ A dose that only one of them gave must pass against that one's placebo too.
 
 import pandas as pd
 
-from tutorlib.qtc.dose_groups import MOST_DOSES, TRAITS
+from tutorlib.qtc.dose_groups import MOST_DOSES, is_trait
 from tutorlib.qtc.record import COLUMN
 from tutorlib.qtc.treatments import labels
 
@@ -15,13 +15,12 @@ FEWEST_ON_PLACEBO = 4  # a cohort's usual two or three cannot stand alone
 
 def parts(ecgs: pd.DataFrame, others: pd.DataFrame) -> pd.Series | None:
     """Each occasion's part, if other columns give some doses a placebo group of their own."""
-    found = None
+    found, periods = None, ecgs.groupby("occasion")[["id", "treatment", "active"]].first()
     for name, values in others.loc[ecgs.index].items():
-        if not 1 < values.nunique() <= MOST_DOSES or str(name).casefold().startswith(TRAITS):
+        if not 1 < values.nunique() <= MOST_DOSES or is_trait(name):
             continue
         if values.groupby(ecgs["occasion"]).nunique().max() > 1:
             continue
-        periods = ecgs.groupby("occasion")[["id", "treatment", "active"]].first()
         part = f"{name} " + labels(values).groupby(ecgs["occasion"]).first().fillna("blank")
         finer = part if found is None else found + ", " + part
         is_new = found is None or finer.nunique() > found.nunique()

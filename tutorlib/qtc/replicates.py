@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.special import fdtrc, stdtrit
 
 from tutorlib.errors import TutorlibError
-from tutorlib.qtc.dose_groups import TRAITS
+from tutorlib.qtc.dose_groups import is_trait
 from tutorlib.qtc.record import Doubt, StudyRecord, vouch_for
 
 MOST_LEVELS = 60
@@ -185,7 +185,7 @@ def _refusal(
         if name is None
         else f"Column {name!r} tells them apart."
     )
-    if str(name).casefold().startswith(TRAITS):
+    if is_trait(name):
         return TutorlibError(
             f"{found}, and they differ in column {name!r}, so two people share that id. Give each "
             "an id of their own, or name with cohort= the column within which ids are unique."
